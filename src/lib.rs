@@ -1,0 +1,7 @@
+//! Steelyard holds a running Ruby program to the types in its YARD comments.
+//!
+//! Data goes one way: YARD's registry, YAML, a signature, a matcher, a finding, a report.
+
+pub mod types;
+
+mod api;
