@@ -72,7 +72,8 @@ fn tag(input: &mut Input<'_>) -> Parsed<Type> {
         _ => None,
     });
     let entry = alt((marker.map(Err), alternatives.map(Ok)));
-    let entries: Vec<_> = delimited(multispace0, separated(1.., entry, comma), (opt(comma), multispace0)).parse_next(input)?;
+    let entries: Vec<_> =
+        delimited(multispace0, separated(1.., entry, comma), (opt(comma), multispace0)).parse_next(input)?;
     if entries.iter().all(Result::is_err) {
         return Ok(Type::Any);
     }
@@ -89,11 +90,14 @@ fn alternatives(input: &mut Input<'_>) -> Parsed<Type> {
 }
 
 fn intersection(input: &mut Input<'_>) -> Parsed<Type> {
-    let and = alt((sign("&&"), sign("&"), delimited(multispace1, "and", (multispace1, peek('#'))), peek("#")));
+    let and =
+        alt((sign("&&"), sign("&"), delimited(multispace1, "and", (multispace1, peek('#'))), peek("#")));
     let mut members: Vec<_> = separated(1.., optional, and).parse_next(input)?;
     match members.len() {
         1 => Ok(members.remove(0)),
-        _ if members.iter().any(|member| matches!(member, Type::Union(_) | Type::Intersection(_))) => Err(EmptyError),
+        _ if members.iter().any(|member| matches!(member, Type::Union(_) | Type::Intersection(_))) => {
+            Err(EmptyError)
+        }
         _ => Ok(Type::Intersection(members)),
     }
 }
@@ -121,7 +125,7 @@ fn single(input: &mut Input<'_>) -> Parsed<Type> {
 
 fn method_name<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {
     let suffix = alt((one_of(['?', '!']).void(), ('=', not('>')).void()));
-    let comparison = alt(("<=>", "===", "==", "=~", "!=", "!~", "<=", ">=", "<<", ">>"));
+    let comparison = alt(["<=>", "===", "==", "=~", "!=", "!~", "<=", ">=", "<<", ">>"]);
     let operator = alt((comparison, terminated("[]=", not('>')), "[]", "**", "+@", "-@"));
     let sign = one_of(['+', '-', '*', '/', '%', '<', '>', '&', '|', '^', '~', '!']).take();
     alt(((word, opt(suffix)).take(), operator, sign)).parse_next(input)
@@ -135,7 +139,9 @@ fn duck(input: &mut Input<'_>) -> Parsed<Type> {
 /// Escapes and interpolation are refused: the text would not be the value.
 fn quoted<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {
     let quote = one_of(['"', '\'']).parse_next(input)?;
-    terminated(take_till(0.., [quote, '\\']), quote).verify(|text: &str| !text.contains("#{")).parse_next(input)
+    terminated(take_till(0.., [quote, '\\']), quote)
+        .verify(|text: &str| !text.contains("#{"))
+        .parse_next(input)
 }
 
 fn symbol(input: &mut Input<'_>) -> Parsed<Literal> {
@@ -154,7 +160,8 @@ fn number(input: &mut Input<'_>) -> Parsed<Literal> {
 
 fn named(input: &mut Input<'_>) -> Parsed<Type> {
     let name = (opt("::"), word, repeat::<_, _, (), _, _>(0.., ("::", word))).take().parse_next(input)?;
-    let is_constant = name.trim_start_matches(':').split("::").all(|part| part.starts_with(char::is_uppercase));
+    let is_constant =
+        name.trim_start_matches(':').split("::").all(|part| part.starts_with(char::is_uppercase));
     let bare = match name {
         "Object" | "::Object" | "BasicObject" | "::BasicObject" => Type::Any,
         "Boolean" => Type::Boolean,
@@ -221,7 +228,8 @@ fn within<'a, T>(
             return Err(EmptyError);
         }
         input.state.depth += 1;
-        let parsed = delimited((open, multispace0), inner.by_ref(), (opt(comma), multispace0, close)).parse_next(input);
+        let parsed = delimited((open, multispace0), inner.by_ref(), (opt(comma), multispace0, close))
+            .parse_next(input);
         input.state.depth -= 1;
         parsed
     }
@@ -234,7 +242,8 @@ fn items(input: &mut Input<'_>) -> Parsed<Vec<Type>> {
 /// Comma-separated entries, each a type or a `key => value`. A record's `name:` stands for any key.
 fn entries(input: &mut Input<'_>) -> Parsed<Vec<Vec<Type>>> {
     let colon = || (':', not(':'), multispace0).void();
-    let field = preceded((word.verify(|word: &str| !word.starts_with(char::is_uppercase)), colon()), alternatives);
+    let field =
+        preceded((word.verify(|word: &str| !word.starts_with(char::is_uppercase)), colon()), alternatives);
     let record = field.map(|_| vec![Type::Any, Type::Any]);
     let pair = separated(1..=2, alternatives, alt((sign("=>").void(), colon())));
     separated(0.., alt((record, pair)), alt((comma, sign(";").void()))).parse_next(input)

@@ -30,7 +30,8 @@ impl Display for Type {
 
 impl Display for Literal {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let quoted = |text: &str| if text.contains('"') { format!("'{text}'") } else { format!("\"{text}\"") };
+        let quoted =
+            |text: &str| if text.contains('"') { format!("'{text}'") } else { format!("\"{text}\"") };
         match self {
             Self::Nil => f.write_str("nil"),
             Self::Bool(value) => value.fmt(f),
