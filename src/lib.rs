@@ -2,6 +2,13 @@
 //!
 //! Data goes one way: YARD's registry, YAML, a signature, a matcher, a finding, a report.
 
+pub mod check;
+pub mod config;
+pub mod resolve;
 pub mod types;
+pub mod vm;
 
 mod api;
+mod error;
+
+pub use error::SetupError;

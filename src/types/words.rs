@@ -8,14 +8,14 @@ use super::{Literal, Type};
 /// both meanings count when the name is resolved.
 pub fn obvious_meaning(word: &str) -> Option<Type> {
     Some(match word.to_ascii_lowercase().as_str() {
-        "any" | "anything" | "mixed" | "object" | "untyped" | "unknown" | "variant" => Type::Any,
+        "any" | "anything" | "mixed" | "object" | "untyped" => Type::Any,
         "void" | "undefined" | "nothing" | "noreturn" => Type::Void,
         "bool" | "boolean" | "booleans" => Type::Boolean,
         "self" | "itself" => Type::Receiver,
         "nil" | "null" | "none" => Type::NIL,
         "true" => Type::Literal(Literal::Bool(true)),
         "false" => Type::Literal(Literal::Bool(false)),
-        "fixnum" | "bignum" | "int" | "integer" | "integers" | "long" => Type::named("Integer"),
+        "fixnum" | "bignum" | "int" | "integer" | "integers" => Type::named("Integer"),
         "num" | "number" | "numbers" | "numeric" => Type::named("Numeric"),
         "float" | "floats" => Type::named("Float"),
         "str" | "string" | "strings" => Type::named("String"),

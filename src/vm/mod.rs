@@ -1,0 +1,34 @@
+//! Small safe types over the Ruby VM: garbage collection, raw values, hooks and frames.
+//!
+//! Two facts shape every caller. A call into Ruby may switch threads, so no `RefCell` borrow is held
+//! across one. And it may fail with another thread's interrupt, so its error is passed on, never dropped.
+#![allow(unsafe_code)]
+
+pub mod collection;
+mod fork;
+mod frame;
+mod gc;
+mod global;
+mod guard;
+mod hook;
+pub mod object;
+pub mod reflect;
+mod stack;
+
+pub use fork::fork_count;
+pub use frame::{BlockHandler, CodeId, Frame, reads_frames};
+pub use gc::{ClassCache, Held, forget_classes};
+pub use global::Global;
+pub use guard::ask;
+pub use hook::{Event, Events, Handler, Hook, saw_other_ractor};
+pub use stack::{Place, Stack, caller_in, current_place, is_only_thread};
+
+use magnus::{Error, Ruby};
+
+/// Prepares the module for a VM. Everything else here relies on it.
+pub fn init(ruby: &Ruby) -> Result<(), Error> {
+    gc::init(ruby);
+    hook::init();
+    fork::init();
+    reflect::init(ruby)
+}
