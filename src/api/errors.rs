@@ -19,14 +19,34 @@ pub static ERROR: Lazy<ExceptionClass> =
 pub static VIOLATION: Lazy<ExceptionClass> =
     Lazy::new(|ruby| define(ruby, "ViolationError", ruby.exception_type_error()));
 
+/// `Steelyard::Falsified`: a property does not hold.
+pub static FALSIFIED: Lazy<ExceptionClass> =
+    Lazy::new(|ruby| define(ruby, "Falsified", ruby.get_inner(&ERROR)));
+
+/// `Steelyard::Flaky`: a property both failed and passed on the same arguments.
+pub static FLAKY: Lazy<ExceptionClass> = Lazy::new(|ruby| define(ruby, "Flaky", ruby.get_inner(&FALSIFIED)));
+
+/// `Steelyard::GaveUp`: too few generated values were of any use.
+pub static GAVE_UP: Lazy<ExceptionClass> = Lazy::new(|ruby| define(ruby, "GaveUp", ruby.get_inner(&ERROR)));
+
+/// `Steelyard::Discarded`: how `assume` leaves a case. It is no StandardError, so that a plain `rescue` lets it by.
+pub static DISCARDED: Lazy<ExceptionClass> =
+    Lazy::new(|ruby| define(ruby, "Discarded", ruby.exception_exception()));
+
 pub(super) fn init(ruby: &Ruby) {
     Lazy::force(&ERROR, ruby);
     Lazy::force(&VIOLATION, ruby);
+    [&FLAKY, &GAVE_UP, &DISCARDED].into_iter().for_each(|class| Lazy::force(class, ruby));
 }
 
 /// A `Steelyard::Error` with this message.
 pub fn error(ruby: &Ruby, message: impl Into<String>) -> Error {
     Error::new(ruby.get_inner(&ERROR), message.into())
+}
+
+/// A `Steelyard::GaveUp` with this message.
+pub fn gave_up(ruby: &Ruby, message: String) -> Error {
+    Error::new(ruby.get_inner(&GAVE_UP), message)
 }
 
 impl magnus::error::IntoError for SetupError {

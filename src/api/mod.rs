@@ -1,6 +1,9 @@
 //! The Ruby interface: a file for each Ruby class or module that the extension defines.
 
 pub mod errors;
+mod forall;
+mod function;
+mod generator;
 mod valid;
 
 use magnus::{Error, Ruby};
@@ -11,5 +14,8 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     errors::init(ruby);
     let steelyard = ruby.define_module("Steelyard")?;
     valid::init(steelyard)?;
+    generator::init(ruby, steelyard)?;
+    function::init(ruby)?;
+    forall::init(ruby, steelyard)?;
     Ok(())
 }

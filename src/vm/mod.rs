@@ -11,6 +11,7 @@ mod gc;
 mod global;
 mod guard;
 mod hook;
+mod local;
 pub mod object;
 pub mod reflect;
 mod stack;
@@ -21,6 +22,7 @@ pub use gc::{ClassCache, Held, forget_classes};
 pub use global::Global;
 pub use guard::ask;
 pub use hook::{Event, Events, Handler, Hook, saw_other_ractor};
+pub use local::Local;
 pub use stack::{Place, Stack, caller_in, current_place, is_only_thread};
 
 use magnus::{Error, Ruby};
