@@ -1,3 +1,4 @@
 # frozen_string_literal: true
 
 require_relative "steelyard/native"
+require_relative "steelyard/checking"

@@ -4,13 +4,20 @@
 
 pub mod arbitrary;
 pub mod check;
+pub mod cli;
 pub mod config;
+pub mod lint;
 pub mod quickcheck;
+pub mod report;
 pub mod resolve;
+pub mod signature;
+pub mod trace;
 pub mod types;
 pub mod vm;
+pub mod yard;
 
 mod api;
 mod error;
+mod yaml;
 
 pub use error::SetupError;

@@ -1,9 +1,24 @@
 # frozen_string_literal: true
 
-version = RUBY_VERSION[/\d+\.\d+/]
+require "rbconfig"
+
+module Steelyard
+  # The extension's own functions, for the gem's Ruby files alone.
+  module Native
+    FOLDER = File.join(__dir__, RUBY_VERSION[/\d+\.\d+/])
+
+    # @return [Array(String, String, String | nil, String | nil)] the fields of `Runtime` in `src/yard/child.rs`
+    def self.runtime
+      yard = Gem.loaded_specs["yard"]&.full_require_paths&.first if defined?(Gem)
+      spare_gems = File.join(FOLDER, "gems")
+      [RbConfig.ruby, File.dirname(__dir__), yard, (spare_gems if File.exist?(spare_gems))]
+    end
+  end
+end
+
 begin
-  require_relative "#{version}/steelyard"
+  require File.join(Steelyard::Native::FOLDER, "steelyard")
 rescue LoadError => e
-  raise LoadError, "Steelyard has no native library for Ruby #{version} (#{e.message}). " \
+  raise LoadError, "Steelyard has no native library for Ruby #{RUBY_VERSION} (#{e.message}). " \
                    "Install the gem again with this Ruby or, in a checkout, run bin/setup."
 end

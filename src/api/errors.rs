@@ -54,3 +54,18 @@ impl magnus::error::IntoError for SetupError {
         error(ruby, self.0)
     }
 }
+
+/// A `Steelyard::ViolationError` for this violation.
+pub fn violation(ruby: &Ruby, violation: &crate::report::Violation) -> Error {
+    let build = || {
+        let exception =
+            magnus::Class::new_instance(ruby.get_inner(&VIOLATION), (crate::report::one_line(violation),))?;
+        magnus::value::ReprValue::funcall::<_, _, magnus::Value>(
+            exception,
+            "instance_variable_set",
+            ("@violation", super::finding::violation(ruby, violation)?),
+        )
+        .map(|_| exception)
+    };
+    build().map_or_else(|error| error, Error::from)
+}

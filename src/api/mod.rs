@@ -1,9 +1,13 @@
 //! The Ruby interface: a file for each Ruby class or module that the extension defines.
 
+pub mod data;
 pub mod errors;
+pub mod finding;
 mod forall;
 mod function;
 mod generator;
+pub mod native;
+pub mod report;
 mod valid;
 
 use magnus::{Error, Ruby};
@@ -13,6 +17,8 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     crate::vm::init(ruby)?;
     errors::init(ruby);
     let steelyard = ruby.define_module("Steelyard")?;
+    native::init(steelyard)?;
+    report::init(ruby, steelyard)?;
     valid::init(steelyard)?;
     generator::init(ruby, steelyard)?;
     function::init(ruby)?;

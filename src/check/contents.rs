@@ -4,6 +4,7 @@ use magnus::{Error, RArray, RClass, RHash, Value};
 
 use super::window::Window;
 use super::{Context, Matcher, Mismatch, Verdict, render};
+use crate::types::Step;
 use crate::vm::collection::{self, Table};
 
 pub(super) enum Contents {
@@ -99,11 +100,11 @@ impl Contents {
                 if found.is_none() {
                     window.pass(&part, size);
                 }
-                Ok(found.map(|(at, mismatch)| mismatch.under(&format!("[{at}]"))))
+                Ok(found.map(|(at, mismatch)| mismatch.under(Step::Element, &format!("[{at}]"))))
             }
             (Self::Tuple(slots), Some(array)) if slots.len() == array.len() => {
                 let found = examine_elements(cx, array, slots.iter().enumerate())?;
-                Ok(found.map(|(at, mismatch)| mismatch.under(&format!("[{at}]"))))
+                Ok(found.map(|(at, mismatch)| mismatch.under(Step::Slot(at), &format!("[{at}]"))))
             }
             (Self::Set(_, window) | Self::Hash(_, window), _) => match self.table(cx, value) {
                 Some(table) => self.examine_table(cx, table, window),
@@ -112,7 +113,12 @@ impl Contents {
             (Self::Descendant(bound), _) if bound.admits_class(cx, value)? => Ok(None),
             (Self::Bounds(bound), _) => {
                 let examine = |(step, end)| {
-                    Some(bound.mismatch(cx, end).transpose()?.map(|mismatch| mismatch.under(step)))
+                    Some(
+                        bound
+                            .mismatch(cx, end)
+                            .transpose()?
+                            .map(|mismatch| mismatch.under(Step::Element, step)),
+                    )
                 };
                 ends(value).into_iter().flatten().find_map(examine).transpose()
             }
@@ -133,11 +139,12 @@ impl Contents {
             window.pay(&part, size);
             return Ok(None);
         };
-        Ok(Some(mismatch.under(&match self {
-            Self::Set(..) => format!(".to_a[{}]", at / 2),
-            _ if at % 2 == 0 => format!(".keys[{}]", at / 2),
-            _ => format!("[{}]", render(cx.ruby, entries.entry(at as isize - 1)?)?),
-        })))
+        Ok(Some(match self {
+            Self::Set(..) => mismatch.under(Step::Element, &format!(".to_a[{}]", at / 2)),
+            _ if at % 2 == 0 => mismatch.under(Step::Key, &format!(".keys[{}]", at / 2)),
+            _ => mismatch
+                .under(Step::Value, &format!("[{}]", render(cx.ruby, entries.entry(at as isize - 1)?)?)),
+        }))
     }
 }
 

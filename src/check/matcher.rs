@@ -10,7 +10,7 @@ use super::node::{Fit, Node};
 use super::stand_in::StandIn;
 use super::window::Window;
 use crate::resolve::Scope;
-use crate::types::Type;
+use crate::types::{Step, Type};
 use crate::vm::{ClassCache, Held};
 
 /// How often a name that means nothing is looked up afresh, before only a collection or a load prompts it.
@@ -23,11 +23,17 @@ const MAX_WRAPPING: usize = 8;
 pub struct Context<'a> {
     /// The VM.
     pub ruby: &'a Ruby,
-    /// What `self` in a type stands for.
+    /// What `self` in a type stands for. Where that is not known, it admits the instances of the method's owner.
     pub receiver: Value,
 }
 
 impl<'a> Context<'a> {
+    /// A context in a method that was called on `receiver`.
+    #[inline]
+    pub fn new(ruby: &'a Ruby, receiver: Value) -> Self {
+        Self { ruby, receiver }
+    }
+
     /// A context outside any method.
     pub fn detached(ruby: &'a Ruby) -> Self {
         Self { ruby, receiver: ruby.qnil().as_value() }
@@ -49,22 +55,26 @@ pub enum Verdict {
 pub struct Mismatch {
     /// The way from the value to the part at fault, such as `[3][:name]`; empty if that is the whole value.
     pub path: String,
+    /// The same way through the type, innermost step first.
+    pub route: Vec<Step>,
     /// The part at fault.
     pub culprit: Held,
 }
 
 impl Mismatch {
     pub(super) fn whole(value: Value) -> Self {
-        Self { path: String::new(), culprit: Held::new(value) }
+        Self { path: String::new(), route: Vec::new(), culprit: Held::new(value) }
     }
 
-    pub(super) fn under(self, step: &str) -> Self {
-        Self { path: format!("{step}{}", self.path), ..self }
+    pub(super) fn under(mut self, step: Step, written: &str) -> Self {
+        self.route.push(step);
+        Self { path: format!("{written}{}", self.path), ..self }
     }
 }
 
 /// Decides whether values are of a type.
 #[derive(Default)]
+#[repr(C)]
 pub struct Matcher {
     /// Classes whose every instance fits.
     pub(super) accepted: ClassCache,

@@ -15,4 +15,4 @@ mod window;
 
 pub use describe::type_of;
 pub use matcher::{Context, Matcher, Mismatch, Verdict};
-pub use render::{is_secret, render};
+pub use render::{HIDDEN, is_double, is_secret, render};

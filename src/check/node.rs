@@ -216,8 +216,12 @@ impl Node {
 /// The classes whose instances count as `self`: the receiver's, the method's owner, and a class receiver itself.
 fn receiver_classes(cx: Context<'_>, scope: &Scope) -> impl Iterator<Item = Value> {
     let owner = scope.owner.as_ref().map(Held::get);
-    let owner = owner.filter(|&owner| !object::descends(cx.ruby.class_object().as_value(), owner));
-    [object::class(cx.receiver), cx.receiver].into_iter().chain(owner)
+    // With no receiver to go by, a singleton method's `self` is a module, and a top-level method's anything.
+    let is_unknown = cx.receiver.is_nil() && owner.is_some();
+    let owner =
+        owner.filter(|&owner| is_unknown || !object::descends(cx.ruby.class_object().as_value(), owner));
+    let any_module = is_unknown.then(|| cx.ruby.class_module().as_value());
+    [object::class(cx.receiver), cx.receiver].into_iter().chain(owner).chain(any_module)
 }
 
 /// Numbers that Ruby keeps on the heap are not identical to their equals.

@@ -9,7 +9,8 @@ use crate::vm::{self, object, reflect};
 /// Once a picture is this long, the remaining elements are left out.
 const ROOM: usize = 80;
 const MAX_DEPTH: usize = 3;
-const HIDDEN: &str = "[hidden]";
+/// What stands in place of a secret.
+pub const HIDDEN: &str = "[hidden]";
 
 /// Classes whose built-in `inspect` looks at nothing but the value itself.
 const SELF_CONTAINED: [&str; 14] = [
@@ -50,6 +51,11 @@ pub fn is_secret(name: &str) -> bool {
         || name
             .split(|c: char| !c.is_alphanumeric())
             .any(|word| ["pwd", "pass", "otp", "jwt", "cvv", "ssn"].contains(&word))
+}
+
+/// Whether the class of this name belongs to a mocking library.
+pub fn is_double(class: &str) -> bool {
+    ["RSpec::Mocks::", "Mocha::", "Minitest::Mock"].iter().any(|library| class.starts_with(library))
 }
 
 /// The value much as `inspect` would show it, on one bounded line, without the secrets in it.
@@ -155,9 +161,11 @@ impl Picture<'_> {
         self.text += "#<";
         self.text += class;
         let ruby = self.ruby;
+        if let Some(doubled) = super::stand_in::doubled(ruby, value).and_then(object::name) {
+            self.text += &format!("({doubled})");
+        }
         // A double's variables are its library's business.
-        let is_double =
-            ["RSpec::Mocks::", "Mocha::", "Minitest::"].iter().any(|library| class.starts_with(library));
+        let is_double = is_double(class);
         let record = RStruct::from_value(value).filter(|_| magnus::Range::from_value(value).is_none());
         let names = match record {
             _ if is_double || depth > 1 => Vec::new(),

@@ -105,7 +105,7 @@ impl StandIn {
 }
 
 /// What a verifying double doubles, if that exists.
-fn doubled(ruby: &Ruby, double: Value) -> Option<Value> {
+pub(super) fn doubled(ruby: &Ruby, double: Value) -> Option<Value> {
     let reference = object::ivar(ruby, double, "@doubled_module");
     let known = object::ivar(ruby, reference, "@object");
     if !known.is_nil() {

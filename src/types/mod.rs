@@ -2,9 +2,11 @@
 
 mod parse;
 mod print;
+mod widen;
 mod words;
 
 pub use parse::{MAX_DEPTH, MAX_LENGTH, Unreadable};
+pub use widen::Step;
 pub use words::obvious_meaning;
 
 /// What stands between the square brackets of a tag.

@@ -148,11 +148,10 @@ pub(super) fn without_unwinding<T>(action: impl FnOnce() -> T) -> Option<T> {
 }
 
 unsafe extern "C" fn fire<H: Handler>(tracepoint: VALUE, data: *mut c_void) {
-    // Before Ruby 4.0 a targeted hook also fires in other Ractors, in parallel with this one.
     // SAFETY: the key was made by `init`.
-    if cfg!(not(ruby_gte_4_0))
-        && unsafe { rb_sys::rb_ractor_local_storage_ptr(MAIN_RACTOR.load(Relaxed)) }.is_null()
-    {
+    let mark = || unsafe { rb_sys::rb_ractor_local_storage_ptr(MAIN_RACTOR.load(Relaxed)) };
+    // Before Ruby 4.0 a targeted hook also fires in other Ractors, in parallel with this one.
+    if cfg!(not(ruby_gte_4_0)) && mark().is_null() {
         return SAW_OTHER_RACTOR.store(true, Relaxed);
     }
     // SAFETY: `data` outlives the TracePoint's events, and Ruby calls a hook with the VM lock held.
@@ -248,8 +247,12 @@ impl<'hook> Event<'hook> {
         self.get(rb_sys::rb_tracearg_binding)
     }
 
-    /// The instruction sequence of a compile event.
-    pub fn compiled(self) -> Result<Value, Error> {
-        value(self.tracepoint).funcall("instruction_sequence", ())
+    /// The instruction sequence of a compile event, and whether it is a file's rather than a string's.
+    pub fn compiled(self) -> Result<(Value, bool), Error> {
+        let tracepoint = value(self.tracepoint);
+        Ok((
+            tracepoint.funcall("instruction_sequence", ())?,
+            tracepoint.funcall::<_, _, Value>("eval_script", ())?.is_nil(),
+        ))
     }
 }

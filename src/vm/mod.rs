@@ -23,7 +23,7 @@ pub use global::Global;
 pub use guard::ask;
 pub use hook::{Event, Events, Handler, Hook, saw_other_ractor};
 pub use local::Local;
-pub use stack::{Place, Stack, caller_in, current_place, is_only_thread};
+pub use stack::{Place, Stack, caller_in, current_fiber, current_place, is_only_thread};
 
 use magnus::{Error, Ruby};
 

@@ -63,6 +63,22 @@ pub fn is_singleton(module: Value) -> bool {
         && unsafe { rb_sys::rb_class_real(module.as_raw()) } != module.as_raw()
 }
 
+/// The object whose singleton class `module` is, if it is one.
+pub fn attached(ruby: &Ruby, module: Value) -> Option<Value> {
+    #[cfg(ruby_gte_3_2)]
+    // SAFETY: it raises only for a class that is not a singleton.
+    let read = |_: &Ruby| value(unsafe { rb_sys::rb_class_attached_object(module.as_raw()) });
+    #[cfg(ruby_lt_3_2)]
+    let read = |ruby| ivar(ruby, module, "__attached__");
+    is_singleton(module).then(|| read(ruby))
+}
+
+/// A number that differs between any two objects, while both stay where they are.
+#[inline]
+pub fn address(object: impl ReprValue) -> usize {
+    object.as_value().as_raw() as usize
+}
+
 /// What `Kernel#is_a?` would say. Nothing is an instance of what is not a module.
 #[inline]
 pub fn is_a(object: Value, module: Value) -> bool {

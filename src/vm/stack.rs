@@ -63,6 +63,12 @@ pub fn is_only_thread(_: &Ruby) -> bool {
     unsafe { rb_sys::rb_thread_alone() != 0 }
 }
 
+/// The running fiber.
+pub fn current_fiber(_: &Ruby) -> magnus::Value {
+    // SAFETY: it only reads, or makes, the thread's root fiber object.
+    value(unsafe { rb_sys::rb_fiber_current() })
+}
+
 /// All frames of a moment, innermost first.
 pub struct Stack(Vec<Place>);
 

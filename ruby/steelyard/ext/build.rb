@@ -5,7 +5,7 @@ require "rbconfig"
 
 # Builds the native library for the running Ruby. Both `gem install` and a checkout come through here.
 module SteelyardBuild
-  ROOT = File.expand_path("..", __dir__)
+  ROOT = File.expand_path("../../..", __dir__)
   # A library built for one Ruby version crashes another, so each has its own folders.
   VERSION = RUBY_VERSION[/\d+\.\d+/]
   TARGET = File.join(ROOT, "target", "ruby-#{VERSION}")

@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+require "yard/parser/ruby/ruby_parser"
+
+module Steelyard
+  module Reader
+    # YARD's comment parser, keeping as plain tags what YARD would resolve or drop: references and unknown tags.
+    class CommentParser < YARD::DocstringParser
+      class << self
+        # @return [#call, nil] told of each comment that a handler has parsed
+        attr_accessor :listener
+      end
+
+      # @param content [String, Array<String>]
+      # @return [self]
+      def parse(content, *)
+        super
+        self.class.listener&.call(self) if handler && !state.inside_directive
+        self
+      end
+
+      # @param name [String]
+      # @param text [String]
+      # @return [void]
+      def create_tag(name, text = "")
+        library.has_tag?(name) ? super : tags << YARD::Tags::Tag.new(:unknown, name)
+      end
+
+      # @param name [String] the kind of tag to take from the target
+      # @param parameter [String, nil]
+      # @param target [String]
+      # @return [void]
+      def create_ref_tag(name, parameter, target)
+        tags << YARD::Tags::Tag.new(:reference, target, [name], parameter)
+      end
+
+      private
+
+      # @param content [String, Array<String>]
+      # @return [Array(nil, Object)]
+      def detect_reference(content)
+        match = /\A\s*\(see (\S+)\s*\)(?:\s|$)/.match(Array(content).join("\n"))
+        tags << YARD::Tags::Tag.new(:reference, match[1]) if match
+        [nil, match ? match.post_match : content]
+      end
+    end
+
+    # Lets `@!method` and `@!attribute` say afterwards what they declared, and with which tags.
+    module Declaration
+      # @return [YARD::CodeObjects::MethodObject, nil]
+      attr_reader :declared
+
+      # @return [Array<YARD::Tags::Tag>]
+      def declared_tags = parser.tags
+
+      protected
+
+      # @return [YARD::CodeObjects::MethodObject]
+      def create_object = @declared = super
+
+      YARD::Tags::MethodDirective.prepend(self)
+    end
+
+    # YARD 0.9.28 expects a `case` keyword before a one-line pattern match, and raises when there is none.
+    module OneLinePatterns
+      private
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [YARD::Parser::Ruby::AstNode]
+      def visit_event(node)
+        @map.delete("case") if node.type == :case && @map["case"]&.empty?
+        super
+      end
+
+      YARD::Parser::Ruby::RipperParser.prepend(self)
+    end
+  end
+end

@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+module Steelyard
+  module Reader
+    # What one file says, as plain data. `src/signature/model.rs` describes the fields.
+    class Sheet
+      KEPT = %w[param option return overload yield yieldparam yieldreturn raise
+                example note api private abstract reference unknown].freeze
+      WITH_TEXT = %w[example note api reference unknown].freeze
+
+      # @param text [#to_s, nil]
+      # @return [String, nil] a new string in UTF-8, since YAML would write a shared one as an alias
+      def self.text(text) = text&.to_s&.then { String.new(_1).encode("UTF-8", invalid: :replace, undef: :replace) }
+
+      # @param source [String]
+      def initialize(source)
+        @lines = source.lines
+        @data = { "definitions" => [], "strays" => [], "namespaces" => [], "macro_calls" => [] }
+      end
+
+      # @return [Hash{String => Array}]
+      def to_h = @data
+
+      # @param fields [Hash{Symbol => Object}]
+      # @param tags [Array<YARD::Tags::Tag>]
+      # @param comment [Range<Integer>, nil] the lines of the comment
+      # @return [void]
+      def define(fields, tags, comment)
+        kept = plain_tags(tags, comment.to_a)
+        @data["definitions"] << plain(fields.merge(tags: kept)) if kept.any?
+      end
+
+      # Notes tags that belong to no method.
+      # @param tags [Array<YARD::Tags::Tag>]
+      # @param comment [Range<Integer>, nil]
+      # @return [void]
+      def stray(tags, comment) = @data["strays"].concat(plain(plain_tags(tags, comment.to_a)))
+
+      # @param object [YARD::CodeObjects::NamespaceObject]
+      # @return [void]
+      def namespace(object)
+        parents = [*object.mixins, (object.superclass if object.type == :class)].compact
+        @data["namespaces"] << plain(path: object.path, parents: parents.map(&:path))
+      end
+
+      # @param name [Symbol, String] a method to whose calls a macro is attached
+      # @return [void]
+      def macro_call(name) = @data["macro_calls"] << plain(name)
+
+      private
+
+      # @param tags [Array<YARD::Tags::Tag>]
+      # @param unclaimed [Array<Integer>] the lines of the comment that no tag has been found on yet
+      # @return [Array<Hash>]
+      def plain_tags(tags, unclaimed)
+        tags.select { KEPT.include?(_1.tag_name) }.map do |tag|
+          next overload(tag, unclaimed) if tag.tag_name == "overload"
+
+          typed = tag.tag_name == "option" ? tag.pair : tag
+          { tag: tag.tag_name, name: tag.name, types: typed.types&.join(", "), line: claim(tag, typed, unclaimed),
+            text: (tag.text if WITH_TEXT.include?(tag.tag_name)), **option(typed) }
+        end
+      end
+
+      # @param tag [YARD::Tags::OverloadTag]
+      # @param unclaimed [Array<Integer>]
+      # @return [Hash{Symbol => Object}]
+      def overload(tag, unclaimed)
+        line = claim(tag, tag, unclaimed)
+        below = unclaimed.drop_while { _1 < line.to_i }
+        { tag: "overload", text: tag.signature, line:, tags: plain_tags(tag.tags, below) }
+      end
+
+      # @param tag [YARD::Tags::Tag]
+      # @return [Hash{Symbol => Object}]
+      def option(tag)
+        if tag.respond_to?(:defaults) && tag.tag_name == "option"
+          { key: tag.name,
+            default: tag.defaults&.first }
+        else
+          {}
+        end
+      end
+
+      # YARD keeps no line for a tag. One that a macro made stands on none.
+      # @param tag [YARD::Tags::Tag]
+      # @param typed [YARD::Tags::Tag]
+      # @param unclaimed [Array<Integer>]
+      # @return [Integer, nil]
+      def claim(tag, typed, unclaimed)
+        word = tag.tag_name == "unknown" ? tag.text : tag.tag_name
+        start = word == "reference" ? "(see #{tag.text}" : "@#{word}"
+        parts = [start, typed.types&.first.to_s[/.*/]]
+        unclaimed.delete(unclaimed.find { |line| parts.all? { @lines[line - 1]&.include?(_1) } })
+      end
+
+      # @param data [Object]
+      # @return [Hash, Array, String, Integer, Boolean, nil]
+      def plain(data)
+        case data
+        when Hash then data.compact.to_h { |key, value| [key.to_s, plain(value)] }
+        when Array then data.map { plain(_1) }
+        when Integer, true, false then data
+        else Sheet.text(data)
+        end
+      end
+    end
+  end
+end

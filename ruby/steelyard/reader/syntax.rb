@@ -1,0 +1,99 @@
+# frozen_string_literal: true
+
+module Steelyard
+  module Reader
+    # Questions about YARD's syntax tree.
+    module Syntax
+      ACCESSORS = { attr: "r", attr_reader: "r", attr_writer: "w", attr_accessor: "rw" }.freeze
+      CALLS = %i[command fcall call command_call].freeze
+
+      module_function
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Array<YARD::Parser::Ruby::AstNode>] the node and all that enclose it
+      def lineage(node) = Enumerator.produce(node, &:parent).take_while(&:itself)
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [YARD::Parser::Ruby::AstNode] what a comment on the node is about: the `def` in `memoize def x`
+      def subject(node)
+        return node unless CALLS.include?(node.type)
+
+        inner = (node.parameters(false) || []).grep(YARD::Parser::Ruby::AstNode).map { subject(_1) }
+        inner.find { _1.def? || accessor_mode(_1) } || node
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Range<Integer>, nil]
+      def comment_lines(node)
+        lineage(node).take_while { _1.line == node.line || _1.type == :list }.filter_map(&:comments_range).first
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Array<String>] the enclosing classes and modules as written, outermost first
+      def nesting(node)
+        lineage(node).select { %i[class module].include?(_1.type) }.reverse.map { _1[0].source.gsub(/\s/, "") }
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @param nesting [Array<String>]
+      # @return [String] the method's owner, as far as the source tells
+      def owner(node, nesting)
+        receiver = node[0].source if node.type == :defs
+        assigned = lineage(node).find { _1.type == :assign }&.first&.source
+        names = [*nesting, *[assigned, receiver].grep(/\A(::)?[A-Z]/)].chunk(&:itself).map(&:first)
+        names.reduce { |outer, name| name.start_with?("::") ? name : "#{outer}::#{name}" }.to_s.delete_prefix("::")
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Boolean]
+      def singleton?(node)
+        node.type == :defs || lineage(node).find { %i[class module sclass].include?(_1.type) }&.type == :sclass
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Boolean]
+      def alias?(node) = node.type == :alias || (CALLS.include?(node.type) && node.method_name(true) == :alias_method)
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Array<Hash{Symbol => Object}>] the methods that a `def` or an `attr_*` call defines
+      def methods_of(node)
+        return [{ form: "def", name: node.method_name(true), signature: signature(node) }] if node.def?
+
+        mode = accessor_mode(node)
+        literals = mode ? node.parameters(false).select { %i[symbol_literal string_literal].include?(_1.type) } : []
+        names = literals.flat_map { accessors(_1.source.delete(":\"'"), mode) }
+        names.map { { form: "attribute", attribute: true, name: _1 } }
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [String, nil]
+      def accessor_mode(node) = (ACCESSORS[node.method_name(true)] if %i[command fcall].include?(node.type))
+
+      # @param name [String]
+      # @param mode [String] "r", "w" or "rw"
+      # @return [Array<String>]
+      def accessors(name, mode) = [*(name if mode.include?("r")), *("#{name}=" if mode.include?("w"))]
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [String, nil] the method's head without its defaults, unless YARD cannot read the parameters
+      def signature(node)
+        parameters = YARD::Handlers::Ruby::MethodHandler.new(nil, node).format_args
+        head(node.method_name(true), parameters)
+      rescue NoMethodError
+        nil
+      end
+
+      # @param name [Symbol]
+      # @param parameters [Array<Array(String, String | nil)>]
+      # @return [String]
+      def head(name, parameters)
+        written = parameters.map do |word, default|
+          "#{word}#{if default
+                      word.end_with?(":") ? " _" : " = _"
+                    end}"
+        end
+        "#{name}(#{written.join(", ")})"
+      end
+    end
+  end
+end

@@ -1,0 +1,39 @@
+//! The command line. The gem's executable and the host binary both call [`main`].
+
+mod child;
+mod lint;
+mod run;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use crate::SetupError;
+use crate::yard::Runtime;
+
+/// Holds a running Ruby program to the types in its YARD comments.
+#[derive(Parser)]
+#[command(
+    name = "steelyard",
+    version,
+    after_help = "Exit status: 0 clean, 1 findings, 2 usage or set-up error."
+)]
+enum Command {
+    /// Run a script under checking, as `ruby SCRIPT` would
+    Run(run::Run),
+    /// Find faults in the tags without running anything
+    Lint(lint::Lint),
+}
+
+/// Runs a command line, given without the program's name, and returns the exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, runtime: &Runtime) -> u8 {
+    let outcome = match Command::try_parse_from(std::iter::once("steelyard".into()).chain(arguments)) {
+        Ok(Command::Run(command)) => command.execute(runtime),
+        Ok(Command::Lint(command)) => command.execute(runtime),
+        Err(usage) => {
+            usage.print().ok();
+            Ok(if usage.use_stderr() { SetupError::STATUS } else { 0 })
+        }
+    };
+    outcome.unwrap_or_else(SetupError::complain)
+}

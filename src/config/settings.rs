@@ -1,0 +1,139 @@
+//! The options, which are the same on the command line, in `.steelyard.yml` and as keywords in Ruby.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Ignore;
+use crate::report::Format;
+
+/// What happens at a violation besides its being counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Reaction {
+    /// Nothing until the report.
+    #[default]
+    Report,
+    /// Each new one is logged as it happens.
+    Log,
+    /// The offending call raises `Steelyard::ViolationError`.
+    Raise,
+}
+
+/// Options. One that is absent has its default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields, expecting = "options such as `paths: [lib]`")]
+pub struct Settings {
+    /// Files whose tags count; repeatable [default: what .yardopts names, else {lib,app}/**/*.rb]
+    #[arg(long = "path", value_name = "GLOB")]
+    #[serde(alias = "path", deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+
+    /// Take the tags from an existing .yardoc
+    #[arg(long, value_name = "DIR")]
+    pub registry: Option<PathBuf>,
+
+    /// How to write the report [default: text]
+    #[arg(long)]
+    pub format: Option<Format>,
+
+    /// Write the report to a file
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Add a folder to Ruby's load path; repeatable
+    #[arg(short = 'I', value_name = "DIR")]
+    #[serde(alias = "I", deserialize_with = "one_or_many")]
+    pub include: Vec<String>,
+
+    /// Require a file first; repeatable
+    #[arg(short, value_name = "FILE")]
+    #[serde(alias = "r", deserialize_with = "one_or_many")]
+    pub require: Vec<String>,
+
+    /// What to do at a violation [default: report]
+    #[arg(long, value_name = "ACTION")]
+    #[serde(alias = "on-violation")]
+    pub on_violation: Option<Reaction>,
+
+    /// Findings to leave out.
+    #[arg(skip)]
+    #[serde(deserialize_with = "list_or_nothing")]
+    pub ignore: Vec<Ignore>,
+}
+
+impl Settings {
+    /// Reads a settings file.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        crate::yaml::parse::<Option<Self>>(text)
+            .map(Option::unwrap_or_default)
+            .map_err(|error| Self::explain(&error.to_string()))
+    }
+
+    /// Rewords serde's complaint about an unknown word so that it names the nearest known one.
+    pub fn explain(complaint: &str) -> String {
+        let complaint =
+            complaint.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+        let mut quoted = complaint.split('`').skip(1).step_by(2);
+        let meant = quoted
+            .next()
+            .filter(|_| complaint.contains("unknown "))
+            .and_then(|word| crate::error::nearest(word, quoted));
+        match (meant, complaint.split_once(", expected")) {
+            (Some(meant), Some((fault, rest))) => {
+                let place = rest.rfind(" at line").map_or("", |at| &rest[at..]);
+                format!("{fault}{place}; did you mean `{meant}`?")
+            }
+            _ => complaint,
+        }
+    }
+
+    /// Makes the paths absolute, so that they outlast a change of directory.
+    pub(super) fn anchored(mut self, base: &Path) -> Self {
+        for path in [&mut self.registry, &mut self.output].into_iter().flatten() {
+            *path = base.join(&*path);
+        }
+        // Any other name is looked up on the load path.
+        let is_local = |name: &&mut String| {
+            name.starts_with('.') || (name.ends_with(".rb") && base.join(&**name).is_file())
+        };
+        for path in self.include.iter_mut().chain(self.require.iter_mut().filter(is_local)) {
+            *path = base.join(path.trim_start_matches("./")).to_string_lossy().into_owned();
+        }
+        self
+    }
+
+    /// These settings, with `other`'s where these say nothing. Load paths, required files and ignore rules add up.
+    pub(super) fn over(self, other: Self) -> Self {
+        Self {
+            paths: if self.paths.is_empty() { other.paths } else { self.paths },
+            registry: self.registry.or(other.registry),
+            format: self.format.or(other.format),
+            output: self.output.or(other.output),
+            include: [self.include, other.include].concat(),
+            require: [other.require, self.require].concat(),
+            on_violation: self.on_violation.or(other.on_violation),
+            ignore: [self.ignore, other.ignore].concat(),
+        }
+    }
+}
+
+/// A list of one may be written without its brackets.
+pub(super) fn one_or_many<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Written {
+        One(String),
+        Many(Option<Vec<String>>),
+    }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(one) => vec![one],
+        Written::Many(many) => many.unwrap_or_default(),
+    })
+}
+
+fn list_or_nothing<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Ignore>, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}

@@ -1,0 +1,116 @@
+//! Faults of a file's tags that show without running anything.
+
+use super::model::{Definition, Sheet, Tag, TagKind};
+use super::{Entry, Parameter, ParameterKind};
+use crate::report::{Warning, WarningKind};
+use crate::types::Type;
+
+const KNOWN_TAGS: [&str; 11] = [
+    "param",
+    "option",
+    "return",
+    "overload",
+    "yield",
+    "yieldparam",
+    "yieldreturn",
+    "raise",
+    "example",
+    "abstract",
+    "deprecated",
+];
+
+/// A warning for each tag of the file that cannot be judged.
+pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if let Some(cause) = &sheet.failure {
+        let message = format!(
+            "YARD cannot read this file, so nothing in it is checked: {cause}. \
+             Correct the syntax or, if Ruby accepts it, upgrade YARD"
+        );
+        warnings.push(Warning::new(WarningKind::UnreadableFile, message).at(file, None));
+    }
+    if sheet.stale {
+        let message = "this file has changed since the registry was made, so its comments were read instead; run `yard` again";
+        warnings.push(Warning::new(WarningKind::StaleRegistry, message).at(file, None));
+    }
+    for tag in sheet.strays.iter().flat_map(Tag::with_nested) {
+        warnings.extend(misspelt(tag).or_else(|| unattached(tag)).map(|warning| warning.at(file, tag.line)));
+    }
+    let mut written = rustc_hash::FxHashSet::default();
+    for (definition, entry) in sheet.definitions.iter().zip(entries) {
+        for (tag, warning) in faults(definition) {
+            // One comment may serve several attributes.
+            if !entry.ignores(warning.kind.name())
+                && tag.line.is_none_or(|line| written.insert((line, warning.kind)))
+            {
+                warnings.push(warning.about(&entry.label).at(file, tag.line.or(Some(definition.line))));
+            }
+        }
+    }
+    warnings
+}
+
+fn faults(definition: &Definition) -> Vec<(&Tag, Warning)> {
+    let heads = std::iter::once(definition.signature.as_deref().filter(|_| !definition.attribute));
+    let heads = heads.chain(
+        definition.tags.iter().filter(|tag| tag.kind == TagKind::Overload).map(|tag| tag.text.as_deref()),
+    );
+    let parameters: Option<Vec<_>> = heads.map(|head| Parameter::list(head?)).collect();
+    let parameters = parameters.map(|lists| lists.concat());
+    let fault = |tag| {
+        misspelt(tag).or_else(|| unreadable(tag)).or_else(|| unknown_parameter(tag, parameters.as_deref()?))
+    };
+    definition.tags.iter().flat_map(Tag::with_nested).filter_map(|tag| Some((tag, fault(tag)?))).collect()
+}
+
+fn misspelt(tag: &Tag) -> Option<Warning> {
+    let word = tag.text.as_deref().filter(|_| tag.kind == TagKind::Unknown)?;
+    let plain = word.to_lowercase().replace('_', "");
+    let near = |known: &&str| {
+        strsim::damerau_levenshtein(&plain, known) <= 1 + known.len() / 8
+            || (known.starts_with("param")
+                && ["parameter", "parameters", "arg", "argument"].contains(&plain.as_str()))
+    };
+    let meant = KNOWN_TAGS.into_iter().filter(near).min_by_key(|known| strsim::levenshtein(&plain, known))?;
+    Some(Warning::new(
+        WarningKind::MisspeltTag,
+        format!("YARD has no tag `@{word}`; did you mean `@{meant}`?"),
+    ))
+}
+
+fn unattached(tag: &Tag) -> Option<Warning> {
+    let name = tag.kind.checked_name().filter(|_| tag.is_typed())?;
+    let message = format!(
+        "this `@{name}` is not directly above a method, so it is not checked; move it, or add `@!method`"
+    );
+    Some(Warning::new(WarningKind::UnattachedTag, message))
+}
+
+fn unreadable(tag: &Tag) -> Option<Warning> {
+    let text = tag.types.as_deref().filter(|_| tag.is_typed())?;
+    let why = text.parse::<Type>().err()?;
+    let shown: String = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(80).collect();
+    Some(Warning::new(WarningKind::UnreadableType, format!("the type `{shown}` is not checked: {why}")))
+}
+
+fn unknown_parameter(tag: &Tag, parameters: &[Parameter]) -> Option<Warning> {
+    let name = tag.bare_name();
+    let takes_options = |one: &Parameter| {
+        matches!(one.kind, ParameterKind::Keyword | ParameterKind::KeywordRest | ParameterKind::Rest)
+    };
+    let is_known = match tag.kind {
+        TagKind::Param => {
+            name == "block" || parameters.iter().any(|one| one.name == name && !name.is_empty())
+        }
+        TagKind::Option => parameters.iter().any(|one| one.name == name || takes_options(one)),
+        _ => true,
+    };
+    if is_known {
+        return None;
+    }
+    let word = tag.kind.checked_name()?;
+    let advice = crate::error::nearest(name, parameters.iter().map(|one| one.name.as_str()))
+        .map_or_else(String::new, |meant| format!("; did you mean `{meant}`?"));
+    let message = format!("`@{word} {name}` names no parameter, so it is not checked{advice}");
+    Some(Warning::new(WarningKind::UnknownParameter, message))
+}

@@ -1,0 +1,26 @@
+//! Which methods to hook, and what a call or a return checks.
+//!
+//! A [`Session`] has a binder, which finds each documented method in the running program and makes it a site.
+//! At a site's first call its signature becomes a plan of rules. A broken rule goes to the recorder.
+
+mod arguments;
+mod attributes;
+mod binder;
+mod blocks;
+mod bytecode;
+mod checks;
+mod code;
+mod defaults;
+mod discovery;
+mod exits;
+mod locals;
+mod negative;
+mod overloads;
+mod plan;
+mod recorder;
+mod rule;
+mod session;
+mod site;
+
+pub use rule::Stub;
+pub use session::{Role, Session};

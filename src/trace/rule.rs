@@ -1,0 +1,329 @@
+//! One promise about one value, and the violation that a broken one makes.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use magnus::{Error, Ruby, Value};
+
+use super::defaults::DefaultValue;
+use super::recorder::{Occurrence, Recorder, Tally};
+use crate::check::{self, Context, Matcher, Mismatch, Verdict};
+use crate::report::{Element, Kind, TagSource, Violation, Warning, WarningKind};
+use crate::resolve::Scope;
+use crate::signature::{Method, ParameterKind, TypeTag};
+use crate::types::Type;
+use crate::vm::{ClassCache, Held, Stack, object};
+
+/// The method that a set of rules is about.
+pub(super) struct Subject {
+    pub recorder: Rc<Recorder>,
+    /// Where its tags are.
+    pub documentation: Method,
+    /// Its full name in the running program.
+    pub label: String,
+    pub file: String,
+    pub line: u32,
+    /// The module that names are resolved around.
+    pub owner: Option<Held>,
+}
+
+impl Subject {
+    pub fn scope(&self, nesting: &[String]) -> Rc<Scope> {
+        Rc::new(Scope { nesting: nesting.to_vec(), owner: self.owner.clone() })
+    }
+
+    pub fn ignores(&self, kind: &str) -> bool {
+        self.documentation.entry().ignores(kind)
+            || self.recorder.config().ignores(kind, Some(&self.label), Some(&self.file))
+    }
+
+    /// A violation of `tag` by `value`, with what every kind has.
+    pub fn violation(
+        &self,
+        ruby: &Ruby,
+        origin: Origin<'_>,
+        tag: &TypeTag,
+        name: Option<&str>,
+        value: Value,
+    ) -> Result<Violation, Error> {
+        let root = &self.recorder.config().root;
+        let show = |path: &str| root.show(path.as_ref());
+        let is_glue = |path: &str| {
+            ["/steelyard/stubs", "/rspec/mocks/", "/mocha/", "/minitest/mock"]
+                .iter()
+                .any(|part| path.contains(part))
+        };
+        let caller = Stack::find(ruby, usize::from(!matches!(origin, Origin::Block)), |path| !is_glue(path));
+        let caller = caller.map(|(path, line)| format!("{}:{line}", show(&path)));
+        let (file, line, stub) = match origin {
+            Origin::Stub(stub) => {
+                (show(&stub.file), stub.line, Some(format!("{}:{}", show(&stub.file), stub.line)))
+            }
+            _ => (self.file.clone(), self.line, None),
+        };
+        let source = tag.line.and_then(|line| {
+            Some(TagSource {
+                file: root.show(&tag.file),
+                line,
+                source: self.recorder.source_line(&tag.file, line)?,
+            })
+        });
+        let is_secret = check::is_secret(name.unwrap_or_else(|| self.documentation.entry().name()));
+        Ok(Violation {
+            method: self.label.clone(),
+            name: name.map(str::to_owned),
+            value: if is_secret && !magnus::value::ReprValue::is_nil(value) {
+                check::HIDDEN.to_owned()
+            } else {
+                check::render(ruby, value)?
+            },
+            file,
+            line,
+            callers: stub.into_iter().chain(caller).collect(),
+            tag: source,
+            ..Violation::default()
+        })
+    }
+}
+
+/// The line that made a stub.
+#[derive(Hash)]
+pub struct Stub {
+    file: String,
+    line: u32,
+}
+
+impl Stub {
+    /// From a line of a backtrace.
+    pub fn made_at(frame: &str) -> Self {
+        let place = frame.rsplit_once(":in ").map_or(frame, |(place, _)| place);
+        let (file, line) = place.rsplit_once(':').unwrap_or((place, ""));
+        Self { file: file.to_owned(), line: line.parse().unwrap_or(0) }
+    }
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    /// The running method or block got it from its caller, or gives it to its caller.
+    Call,
+    /// The running block made it.
+    Block,
+    Stub(&'a Stub),
+}
+
+impl Origin<'_> {
+    /// Equal keys mean the same place.
+    pub fn key(self, ruby: &Ruby) -> u64 {
+        match self {
+            Self::Stub(stub) => rustc_hash::FxBuildHasher.hash_one(stub),
+            _ => rustc_hash::FxBuildHasher.hash_one(Stack::caller_key(ruby)),
+        }
+    }
+}
+
+/// The tags about one parameter, option or result.
+#[repr(C)]
+pub(super) struct Rule {
+    pub matcher: Matcher,
+    default: Option<DefaultValue>,
+    subject: Rc<Subject>,
+    kind: Kind,
+    name: Option<String>,
+    tags: Vec<TypeTag>,
+    /// The violation that the last bad value made, and that value's class.
+    last: RefCell<Option<Rc<Tally>>>,
+    last_class: ClassCache,
+}
+
+/// What a [`Rule`] is about.
+pub(super) struct About<'a> {
+    pub kind: Kind,
+    pub name: Option<&'a str>,
+    pub parameter: Option<ParameterKind>,
+    pub default: Option<DefaultValue>,
+}
+
+impl<'a> About<'a> {
+    pub fn new(kind: Kind, name: Option<&'a str>) -> Self {
+        Self { kind, name, parameter: None, default: None }
+    }
+}
+
+impl Rule {
+    /// The union of `tags`. There is no rule if nothing could break it, or if it is ignored.
+    pub fn new(
+        ruby: &Ruby,
+        subject: &Rc<Subject>,
+        about: About<'_>,
+        tags: Vec<TypeTag>,
+    ) -> Result<Option<Self>, Error> {
+        if tags.is_empty()
+            || tags.iter().any(|tag| tag.ty.admits_everything())
+            || subject.ignores(about.kind.name())
+        {
+            return Ok(None);
+        }
+        let mut matcher = Matcher::default();
+        for tag in &tags {
+            matcher.admit(ruby, &as_received(&tag.ty, about.parameter), &subject.scope(&tag.nesting))?;
+        }
+        let implied = about.default.as_ref().and_then(|default| default.as_type(ruby));
+        implied.iter().try_for_each(|ty| matcher.admit(ruby, ty, &Rc::default()))?;
+        Ok(Some(Self {
+            matcher,
+            default: about.default.filter(|_| implied.is_none()),
+            subject: subject.clone(),
+            kind: about.kind,
+            name: about.name.map(str::to_owned),
+            tags,
+            last: RefCell::default(),
+            last_class: ClassCache::default(),
+        }))
+    }
+
+    fn is_default(&self, ruby: &Ruby, value: Value, verdict: Verdict) -> Result<bool, Error> {
+        self.default.as_ref().map_or(Ok(false), |default| default.is(ruby, value, verdict == Verdict::Unsure))
+    }
+
+    /// Whether the value keeps the rule. Nothing is recorded.
+    pub fn admits(&self, cx: Context<'_>, value: Value) -> Result<bool, Error> {
+        Ok(self.matcher.accepts(cx, value)? || self.is_default(cx.ruby, value, Verdict::Unsure)?)
+    }
+
+    /// Records a violation if the value breaks the rule and `counts`, which is asked only then, agrees.
+    #[inline]
+    pub fn judge(
+        &self,
+        cx: Context<'_>,
+        value: Value,
+        origin: Origin<'_>,
+        counts: impl FnOnce() -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        let verdict = self.matcher.native(cx, value);
+        if verdict == Verdict::Yes || self.is_default(cx.ruby, value, verdict)? || !counts()? {
+            return Ok(());
+        }
+        self.broken(cx, value, origin, verdict)
+    }
+
+    fn broken(
+        &self,
+        cx: Context<'_>,
+        value: Value,
+        origin: Origin<'_>,
+        verdict: Verdict,
+    ) -> Result<(), Error> {
+        let is_stub = matches!(origin, Origin::Stub(_));
+        let kind = if is_stub { Kind::Stub } else { self.kind };
+        let is_repeat = verdict == Verdict::No && !is_stub && self.last_class.has_class_of(value);
+        let mut mismatch = None;
+        let last = self.last.borrow().clone().filter(|_| is_repeat);
+        let tally = match last {
+            Some(tally) => tally,
+            None if is_stub && self.subject.ignores(kind.name()) => return Ok(()),
+            None => {
+                mismatch = self.matcher.examine(cx, value)?;
+                if mismatch.is_none() {
+                    return Ok(());
+                }
+                let tally = self.subject.recorder.tally(
+                    &self.subject.label,
+                    kind,
+                    self.name.as_deref(),
+                    object::class_name(value),
+                );
+                if !is_stub {
+                    self.last_class.set_class_of(value);
+                    self.last.replace(Some(tally.clone()));
+                }
+                tally
+            }
+        };
+        let describe =
+            || match mismatch.map_or_else(|| self.matcher.examine(cx, value), |known| Ok(Some(known)))? {
+                Some(mismatch) => self.describe(cx.ruby, value, origin, kind, &mismatch).map(Some),
+                None => Ok(None),
+            };
+        self.subject.recorder.count(cx.ruby, &tally, Occurrence { value, origin }, describe)
+    }
+
+    fn describe(
+        &self,
+        ruby: &Ruby,
+        value: Value,
+        origin: Origin<'_>,
+        kind: Kind,
+        mismatch: &Mismatch,
+    ) -> Result<Violation, Error> {
+        let (tag, culprit) = (&self.tags[0], mismatch.culprit.get());
+        let common = self.subject.violation(ruby, origin, tag, self.name.as_deref(), value)?;
+        let actual = object::class_name(culprit);
+        let suggestion =
+            (kind != Kind::Stub && !check::is_double(&actual)).then(|| match check::type_of(ruby, culprit) {
+                observed if mismatch.route.is_empty() => format!("{}, {observed}", tag.text),
+                observed => tag.ty.widened(&mismatch.route, &observed).to_string(),
+            });
+        let is_secret = common.value == check::HIDDEN || check::is_secret(&mismatch.path);
+        let shown = if is_secret { check::HIDDEN.to_owned() } else { check::render(ruby, culprit)? };
+        Ok(Violation {
+            kind,
+            expected: self.tags.iter().map(|tag| tag.text.as_str()).collect::<Vec<_>>().join(", "),
+            actual: object::class_name(value),
+            element: (!mismatch.path.is_empty()).then(|| Element {
+                path: mismatch.path.clone(),
+                actual,
+                value: shown,
+            }),
+            suggestion,
+            ..common
+        })
+    }
+
+    /// What could not be judged in the calls so far.
+    pub fn warnings(&self, ruby: &Ruby) -> Result<Vec<Warning>, Error> {
+        let unknown = self.matcher.unknown_names(ruby)?.into_iter().map(|name| {
+            let message = format!(
+                "`{name}` names no class or module that was loaded, so the type that holds it is not checked"
+            );
+            (
+                self.tags.iter().find(|tag| tag.text.contains(&name)),
+                Warning::new(WarningKind::UnknownType, message),
+            )
+        });
+        let partial = self.matcher.was_windowed().then(|| {
+            let message =
+                "so many huge collections passed through that later ones were checked a part at a time";
+            (None, Warning::new(WarningKind::PartlyChecked, message))
+        });
+        let place = |(tag, warning): (Option<&TypeTag>, Warning)| {
+            let (tag, entry) = (tag.unwrap_or(&self.tags[0]), self.subject.documentation.entry());
+            warning
+                .about(&entry.label)
+                .at(&self.subject.recorder.config().root.show(&tag.file), tag.line.or(Some(entry.line)))
+        };
+        Ok(unknown
+            .chain(partial)
+            .filter(|(_, warning)| !self.subject.ignores(warning.kind.name()))
+            .map(place)
+            .collect())
+    }
+}
+
+/// A splat's tag may describe the whole or each element, or both at once.
+fn as_received(ty: &Type, parameter: Option<ParameterKind>) -> Type {
+    let inner = ty.members().iter().filter(|_| ty.members().len() > 1).filter_map(|member| match member {
+        Type::List(element) => Some(Type::clone(element)),
+        _ => None,
+    });
+    match parameter {
+        Some(ParameterKind::Rest) => {
+            Type::union([ty.clone(), Type::List(Box::new(Type::union(inner.chain([ty.clone()]))))])
+        }
+        Some(ParameterKind::KeywordRest) => {
+            Type::union([ty.clone(), Type::Hash(Box::new(Type::Any), Box::new(ty.clone()))])
+        }
+        _ => ty.clone(),
+    }
+}

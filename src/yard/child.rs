@@ -1,0 +1,183 @@
+//! Runs the comment reader, on every core that there is work for.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde::Serialize;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::SetupError;
+use crate::config::Config;
+
+/// Below this much source, starting another Ruby costs more than it saves.
+const BYTES_PER_PROCESS: usize = 40_000;
+
+/// All that decides what a cache entry holds. A change to any of it outdates the cache.
+const READER_SOURCE: [&str; 9] = [
+    include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
+    include_str!("../../ruby/steelyard/reader/registry_file.rb"),
+    include_str!("../../ruby/steelyard/reader/sheet.rb"),
+    include_str!("../../ruby/steelyard/reader/source_file.rb"),
+    include_str!("../../ruby/steelyard/reader/syntax.rb"),
+    include_str!("../signature/model.rs"),
+    include_str!("../signature/outline.rs"),
+    include_str!("../signature/problems.rs"),
+    env!("CARGO_PKG_VERSION"),
+];
+
+/// How to start the Ruby that the extension was built for, with Steelyard's Ruby files.
+#[derive(Clone, Debug)]
+pub struct Runtime {
+    /// The Ruby executable.
+    pub ruby: PathBuf,
+    /// The folder that holds `steelyard.rb`.
+    pub glue: PathBuf,
+    /// The `lib` folder of the YARD that the program's bundle has chosen.
+    pub yard: Option<PathBuf>,
+    /// A folder of gems to fall back on.
+    pub spare_gems: Option<PathBuf>,
+}
+
+/// What the reader is told besides which files to read.
+#[derive(Serialize)]
+pub(super) struct Job {
+    macros: Vec<PathBuf>,
+    tags: Vec<String>,
+    plugins: Vec<String>,
+    scripts: Vec<PathBuf>,
+    registry: Option<PathBuf>,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+impl Job {
+    pub fn new(config: &Config, macros: Vec<PathBuf>) -> Self {
+        let options = &config.yardopts;
+        Self {
+            macros,
+            tags: options.tags.clone(),
+            plugins: options.plugins.clone(),
+            scripts: options.scripts.iter().map(|script| config.root.path().join(script)).collect(),
+            registry: config.settings.registry.clone(),
+            folder: config.root.path().to_owned(),
+        }
+    }
+
+    /// Whether a file without comments may still have tags.
+    pub fn may_invent_tags(&self) -> bool {
+        self.registry.is_some()
+    }
+
+    pub fn hash_into(&self, hash: &mut Xxh3) {
+        let words =
+            READER_SOURCE.into_iter().chain(self.tags.iter().chain(&self.plugins).map(String::as_str));
+        words.for_each(|word| hash.update(word.as_bytes()));
+        let stored = self
+            .registry
+            .iter()
+            .flat_map(|folder| [folder.join("checksums"), folder.join("objects/root.dat")]);
+        self.scripts
+            .iter()
+            .cloned()
+            .chain(stored)
+            .for_each(|file| hash.update(&fs::read(file).unwrap_or_default()));
+    }
+}
+
+/// The YAML for each of `files`, which come with their sizes.
+pub(super) fn run(runtime: &Runtime, job: &Job, files: &[(&Path, usize)]) -> Result<Vec<String>, SetupError> {
+    let started: Vec<_> =
+        share_out(files).into_iter().map(|share| Batch::start(runtime, job, files, share)).collect();
+    let finished: Vec<_> = started.into_iter().map(|batch| batch?.finish()).collect();
+    let mut sheets = finished.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    sheets.sort_by_key(|(index, _)| *index);
+    Ok(sheets.into_iter().map(|(_, yaml)| yaml).collect())
+}
+
+/// Deals the files out, largest first, each to the process that has least so far.
+fn share_out(files: &[(&Path, usize)]) -> Vec<Vec<usize>> {
+    if files.is_empty() {
+        return Vec::new();
+    }
+    let total: usize = files.iter().map(|(_, size)| size).sum();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut shares = vec![(0, Vec::new()); (1 + total / BYTES_PER_PROCESS).min(cores).min(files.len())];
+    let mut order: Vec<_> = (0..files.len()).collect();
+    order.sort_by_key(|&index| std::cmp::Reverse(files[index].1));
+    for index in order {
+        if let Some((load, share)) = shares.iter_mut().min_by_key(|(load, _)| *load) {
+            *load += files[index].1;
+            share.push(index);
+        }
+    }
+    shares.into_iter().map(|(_, share)| share).collect()
+}
+
+struct Batch {
+    folder: tempfile::TempDir,
+    share: Vec<usize>,
+    child: Child,
+}
+
+impl Batch {
+    fn start(
+        runtime: &Runtime,
+        job: &Job,
+        files: &[(&Path, usize)],
+        share: Vec<usize>,
+    ) -> Result<Self, SetupError> {
+        #[derive(Serialize)]
+        struct Order<'a> {
+            #[serde(flatten)]
+            job: &'a Job,
+            files: Vec<&'a Path>,
+        }
+        let folder =
+            tempfile::tempdir().map_err(SetupError::on("make a folder in", &std::env::temp_dir()))?;
+        let order = Order { job, files: share.iter().map(|&index| files[index].0).collect() };
+        let order =
+            serde_json::to_string(&order).map_err(SetupError::on("name the files of", &job.folder))?;
+        let log = fs::write(folder.path().join("job.json"), order)
+            .and_then(|()| File::create(folder.path().join("log")));
+        let log = log.map_err(SetupError::on("write to", folder.path()))?;
+        let child = command(runtime).arg(folder.path()).current_dir(&job.folder).stderr(log).spawn();
+        Ok(Self { child: child.map_err(SetupError::on("start", &runtime.ruby))?, folder, share })
+    }
+
+    /// The program may reap the child itself, so the files that it wrote count, not its status.
+    fn finish(mut self) -> Result<Vec<(usize, String)>, SetupError> {
+        self.child.wait().ok();
+        let read = |name: &str| fs::read_to_string(self.folder.path().join(name));
+        let sheets =
+            self.share.iter().enumerate().map(|(at, &index)| Ok((index, read(&format!("{at}.yml"))?)));
+        sheets.collect::<std::io::Result<_>>().map_err(|_| {
+            let log = read("log").unwrap_or_default();
+            let said = log
+                .lines()
+                .rev()
+                .find(|line| !line.starts_with(char::is_whitespace))
+                .unwrap_or("it was ended before it finished");
+            SetupError(format!("the comments could not be read: {said}"))
+        })
+    }
+}
+
+/// The reader runs outside the program's bundle, and outside checking.
+fn command(runtime: &Runtime) -> Command {
+    let mut command = Command::new(&runtime.ruby);
+    command.args(["--disable=rubyopt,did_you_mean,error_highlight", "-W0", "-EUTF-8"]);
+    command.args(runtime.yard.iter().flat_map(|lib| [Path::new("-I"), lib]));
+    command.arg(runtime.glue.join("steelyard/reader.rb"));
+    command
+        .env_remove("BUNDLER_SETUP")
+        .env_remove("RUBYGEMS_GEMDEPS")
+        .stdin(Stdio::null())
+        .stdout(Stdio::null());
+    // Bundler narrows `GEM_PATH` to the bundle. An empty last entry adds Ruby's own folders again.
+    let mut gems = std::env::var_os("GEM_PATH").unwrap_or_default();
+    runtime.spare_gems.iter().for_each(|spare| gems.extend([":".as_ref(), spare.as_os_str()]));
+    gems.push(":");
+    command.env("GEM_PATH", gems);
+    command
+}
