@@ -60,6 +60,32 @@ pub struct Settings {
     #[arg(skip)]
     #[serde(deserialize_with = "list_or_nothing")]
     pub ignore: Vec<Ignore>,
+
+    /// For `fuzz`: what every random choice follows from.
+    #[arg(skip)]
+    pub seed: Option<u64>,
+    /// For `fuzz`: how many calls each method gets.
+    #[arg(skip)]
+    pub cases: Option<std::num::NonZeroU64>,
+    /// For `fuzz`: how many seconds the campaign takes.
+    #[arg(skip)]
+    pub time: Option<f64>,
+    /// For `fuzz`: how many methods are fuzzed at once.
+    #[arg(skip)]
+    pub jobs: Option<std::num::NonZeroUsize>,
+    /// For `fuzz`: which part of the methods to take, as `I/N`.
+    #[arg(skip)]
+    pub shard: Option<String>,
+    /// For `fuzz`: whether notes count as findings.
+    #[arg(skip)]
+    pub strict: Option<bool>,
+    /// For `fuzz`: the folder to write findings to as RSpec examples.
+    #[arg(skip)]
+    #[serde(alias = "emit-spec")]
+    pub emit_spec: Option<PathBuf>,
+    /// For `fuzz`: the Ruby file with factories and configuration.
+    #[arg(skip)]
+    pub setup: Option<PathBuf>,
 }
 
 impl Settings {
@@ -90,7 +116,8 @@ impl Settings {
 
     /// Makes the paths absolute, so that they outlast a change of directory.
     pub(super) fn anchored(mut self, base: &Path) -> Self {
-        for path in [&mut self.registry, &mut self.output].into_iter().flatten() {
+        let for_fuzz = [&mut self.emit_spec, &mut self.setup];
+        for path in [&mut self.registry, &mut self.output].into_iter().chain(for_fuzz).flatten() {
             *path = base.join(&*path);
         }
         // Any other name is looked up on the load path.
@@ -114,6 +141,14 @@ impl Settings {
             require: [other.require, self.require].concat(),
             on_violation: self.on_violation.or(other.on_violation),
             ignore: [self.ignore, other.ignore].concat(),
+            seed: self.seed.or(other.seed),
+            cases: self.cases.or(other.cases),
+            time: self.time.or(other.time),
+            jobs: self.jobs.or(other.jobs),
+            shard: self.shard.or(other.shard),
+            strict: self.strict.or(other.strict),
+            emit_spec: self.emit_spec.or(other.emit_spec),
+            setup: self.setup.or(other.setup),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Findings, their merging, and one file for each format.
 
+mod fuzz;
 mod json;
 mod spool;
 mod text;
 mod violation;
 mod warning;
 
+pub use fuzz::{Campaign, Fuzzed};
 pub use spool::{Journal, Spool};
 pub use text::one_line;
 pub use violation::{Element, Kind, TagSource, Violation};
@@ -51,6 +53,9 @@ pub struct Report {
     /// Every typed method.
     #[serde(default)]
     pub methods: Vec<TypedMethod>,
+    /// The fuzzing that was done, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fuzz: Option<Campaign>,
 }
 
 /// How much was checked.
@@ -84,6 +89,7 @@ impl Default for Report {
             warnings: Vec::new(),
             coverage: Coverage::default(),
             methods: Vec::new(),
+            fuzz: None,
         }
     }
 }
@@ -108,6 +114,7 @@ impl Report {
             all.notes.extend(part.notes);
             all.warnings.extend(part.warnings);
             all.methods.extend(part.methods);
+            all.fuzz = all.fuzz.into_iter().chain(part.fuzz).reduce(Campaign::merged);
         }
         Violation::merge_all(&mut all.violations);
         Violation::merge_all(&mut all.notes);

@@ -104,6 +104,10 @@ fn headline(violation: &Violation) -> String {
             format!("a stub of {method} was given {value} for `{name}`")
         }
         Kind::Stub => format!("a stub of {method} answered {value}"),
+        Kind::Exception => format!("{method} raised {actual}"),
+        Kind::Timeout => format!("{method} did not finish"),
+        Kind::Crash => format!("{method} ended the process"),
+        Kind::Blocked => format!("{method} was stopped by the sandbox"),
     }
 }
 

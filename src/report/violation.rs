@@ -39,6 +39,14 @@ pub enum Kind {
     YieldReturn,
     /// What a stub received or answered.
     Stub,
+    /// A programming error that Ruby raised in a fuzzed call.
+    Exception,
+    /// A fuzzed call that does not end.
+    Timeout,
+    /// A fuzzed call that ends the process.
+    Crash,
+    /// A fuzzed call that tried what the sandbox forbids. It is only ever a note.
+    Blocked,
 }
 
 impl Kind {
@@ -106,6 +114,12 @@ pub struct Violation {
     /// A type list that would admit `value` too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<String>,
+    /// From fuzzing: Ruby source for the shrunk call, which needs the project loaded and no Steelyard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+    /// What else fuzzing knows about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fuzz: Option<super::Fuzzed>,
 }
 
 /// What tells one violation from another.
@@ -140,17 +154,17 @@ impl Violation {
         self.tests = first_few(std::mem::take(&mut self.tests));
     }
 
-    /// Merges those of one identity, and sorts all by their place.
+    /// Merges those of one identity, and sorts all by their place; from fuzzing, the likeliest bugs come first.
     pub fn merge_all(violations: &mut Vec<Self>) {
-        violations.sort_by(|a, b| a.identity().cmp(&b.identity()));
+        violations.sort_by(|a, b| (a.identity(), a.raised_at()).cmp(&(b.identity(), b.raised_at())));
         violations.dedup_by(|later, kept| {
-            let same = later.identity() == kept.identity();
+            let same = (later.identity(), later.raised_at()) == (kept.identity(), kept.raised_at());
             if same {
                 kept.absorb(std::mem::take(later));
             }
             same
         });
-        violations.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        violations.sort_by(|a, b| (a.rank(), &a.file, a.line).cmp(&(b.rank(), &b.file, b.line)));
     }
 }
 

@@ -42,6 +42,10 @@ pub enum WarningKind {
     PartlyChecked,
     /// Calls in other Ractors were not checked.
     Ractor,
+    /// No fuzzed call of a method returned.
+    NotExercised,
+    /// A fuzzed method returned only from calls with guessed values.
+    GuessedValues,
 }
 
 impl WarningKind {
