@@ -77,7 +77,8 @@ impl Sources {
         self.patterns.push(Pattern::new(file, None));
     }
 
-    fn add_glob(&mut self, base: &Path, written: &str) -> Result<(), SetupError> {
+    /// Adds a glob, a file or a folder, which is relative to `base`.
+    pub fn add_glob(&mut self, base: &Path, written: &str) -> Result<(), SetupError> {
         self.written.push(written.to_owned());
         // A path that exists is not a glob, whatever its characters.
         let globs =

@@ -149,8 +149,13 @@ impl Catalog {
         match self.known(path) {
             Some(file) if file.reading.is_current(path) => Ok(Some(file)),
             None if !self.config.sources.covers(path) => Ok(None),
-            _ => Ok(Some(self.insert(path, self.reader.read_one(path)?))),
+            _ => self.add(path).map(Some),
         }
+    }
+
+    /// Reads the file at this real path, and makes it one of the project's.
+    pub fn add(&self, path: &Path) -> Result<Rc<SourceFile>, SetupError> {
+        Ok(self.insert(path, self.reader.read_one(path)?))
     }
 
     /// A report of every typed method, none called, and of all that is wrong with the tags.

@@ -62,7 +62,7 @@ impl Discovery {
         &self.binder.recorder.catalog
     }
 
-    fn learn(&self, file: &Rc<SourceFile>) {
+    pub fn learn(&self, file: &Rc<SourceFile>) {
         self.declared.borrow_mut().retain(|_, (method, _)| method.file.path != file.path);
         for method in file.methods() {
             if !self.names.borrow().contains(method.entry().name()) {

@@ -49,6 +49,8 @@ pub(super) struct Recorder {
     pub spool: Spool,
     reaction: Reaction,
     listener: Option<Held>,
+    /// The first violation that was raised since someone last asked.
+    pub raised: Cell<Option<Box<Violation>>>,
     role: Cell<Role>,
     forks: Cell<u32>,
     journal: RefCell<OnceCell<Option<Journal>>>,
@@ -67,6 +69,7 @@ impl Recorder {
             tests: Tests::default(),
             spool,
             listener,
+            raised: Cell::default(),
             role: Cell::new(role),
             forks: Cell::new(vm::fork_count()),
             journal: RefCell::default(),
@@ -95,6 +98,10 @@ impl Recorder {
         self.journal.take();
         self.rest.take();
         self.tests.abandon();
+        self.forget_violations();
+    }
+
+    pub fn forget_violations(&self) {
         for tally in self.tallies.borrow().values() {
             tally.count.take();
             tally.recent.take();
@@ -186,7 +193,9 @@ impl Recorder {
         }
         let raised = description.clone().filter(|_| self.reaction == Reaction::Raise);
         self.commit(ruby, tally, caller, description, test.as_deref())?;
-        raised.map_or(Ok(()), |violation| Err(errors::violation(ruby, &violation)))
+        let Some(violation) = raised else { return Ok(()) };
+        self.raised.set(self.raised.take().or_else(|| Some(Box::new(violation.clone()))));
+        Err(errors::violation(ruby, &violation))
     }
 
     fn commit(
@@ -278,11 +287,15 @@ impl Recorder {
 
     /// All that this process has recorded.
     pub fn report(&self) -> Report {
+        Report { violations: self.violations(), ..self.rest.borrow().clone() }
+    }
+
+    pub fn violations(&self) -> Vec<Violation> {
         self.role();
         let tallies = self.tallies.borrow();
         let counted = |tally: &Rc<Tally>| {
             Some(Violation { count: tally.count.get(), ..tally.violation.borrow().clone()? })
         };
-        Report { violations: tallies.values().filter_map(counted).collect(), ..self.rest.borrow().clone() }
+        tallies.values().filter_map(counted).collect()
     }
 }

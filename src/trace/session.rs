@@ -1,6 +1,7 @@
 //! A stretch of time in which a program is checked.
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::rc::{Rc, Weak};
 
 use magnus::value::ReprValue;
@@ -11,9 +12,10 @@ use super::code::Code;
 use super::discovery::Discovery;
 use super::recorder::Recorder;
 use super::rule::Stub;
+use crate::SetupError;
 use crate::config::Config;
-use crate::report::{Report, Spool, Warning, WarningKind};
-use crate::signature::Catalog;
+use crate::report::{Report, Spool, Violation, Warning, WarningKind};
+use crate::signature::{Catalog, SourceFile};
 use crate::vm::{self, Event, Events, Handler, Held, Hook};
 
 /// How many tests pass between two looks for hooks that have nothing to check.
@@ -61,6 +63,30 @@ impl Session {
 
     fn recorder(&self) -> &Recorder {
         &self.discovery.binder.recorder
+    }
+
+    /// What the comments say.
+    pub fn catalog(&self) -> &Catalog {
+        &self.recorder().catalog
+    }
+
+    /// Reads the file at this real path, whose tags count from its next loading whatever the settings name.
+    pub fn add_file(&self, path: &Path) -> Result<Rc<SourceFile>, SetupError> {
+        self.catalog().add(path).inspect(|file| self.discovery.learn(file))
+    }
+
+    /// The first violation that was raised since this was last asked, even if the program rescued it.
+    #[inline]
+    pub fn take_raised(&self) -> Option<Box<Violation>> {
+        self.recorder().raised.take()
+    }
+
+    /// The violations so far, which are then counted afresh.
+    pub fn take_violations(&self) -> Vec<Violation> {
+        let mut violations = self.recorder().violations();
+        self.recorder().forget_violations();
+        Violation::merge_all(&mut violations);
+        violations
     }
 
     /// The settings.
