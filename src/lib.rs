@@ -6,6 +6,8 @@ pub mod arbitrary;
 pub mod check;
 pub mod cli;
 pub mod config;
+#[cfg(feature = "embed")]
+pub mod host;
 pub mod lint;
 pub mod quickcheck;
 pub mod report;
@@ -21,3 +23,5 @@ mod error;
 mod yaml;
 
 pub use error::SetupError;
+#[cfg(feature = "embed")]
+pub use host::Host;

@@ -17,7 +17,12 @@ module Steelyard
 end
 
 begin
-  require File.join(Steelyard::Native::FOLDER, "steelyard")
+  # A program that embeds Ruby has the library inside it.
+  if Steelyard::Native.respond_to?(:link)
+    Steelyard::Native.link(File.dirname(__dir__))
+  else
+    require File.join(Steelyard::Native::FOLDER, "steelyard")
+  end
 rescue LoadError => e
   raise LoadError, "Steelyard has no native library for Ruby #{RUBY_VERSION} (#{e.message}). " \
                    "Install the gem again with this Ruby or, in a checkout, run bin/setup."

@@ -13,7 +13,7 @@ mod valid;
 use magnus::{Error, Ruby};
 
 #[magnus::init(name = "steelyard")]
-fn init(ruby: &Ruby) -> Result<(), Error> {
+pub(crate) fn init(ruby: &Ruby) -> Result<(), Error> {
     crate::vm::init(ruby)?;
     errors::init(ruby);
     let steelyard = ruby.define_module("Steelyard")?;

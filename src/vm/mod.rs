@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 pub mod collection;
+#[cfg(feature = "embed")]
+pub mod embed;
 mod fork;
 mod frame;
 mod gc;
