@@ -9,7 +9,7 @@ Gem::Specification.new do |spec|
   spec.required_ruby_version = ">= 3.1"
   spec.metadata["rubygems_mfa_required"] = "true"
 
-  patterns = %w[Cargo.{toml,lock} build.rs src/**/*.rs ruby/**/*.rb ruby/exe/* *.md LICENSE docs/*.md]
+  patterns = %w[Cargo.{toml,lock} build.rs src/**/*.{rs,css,js} ruby/**/*.rb ruby/exe/* *.md LICENSE docs/*.md]
   spec.files = Dir.glob(patterns, base: __dir__).grep_v(%r{\Aruby/steelyard/\d})
   spec.require_paths = ["ruby"]
   spec.bindir = "ruby/exe"

@@ -20,6 +20,7 @@ pub mod yard;
 
 mod api;
 mod error;
+mod files;
 mod yaml;
 
 pub use error::SetupError;

@@ -4,7 +4,7 @@ module Steelyard
   # A way in which the program broke its tags. The fields are those of the JSON report, and a one-line `message`.
   # rubocop:disable Lint/StructNewOverride
   Violation = Struct.new(:kind, :method, :name, :expected, :actual, :value, :count, :file, :line,
-                         :callers, :tests, :tag, :element, :suggestion, :reproduce, :fuzz, :message,
+                         :callers, :tests, :tag, :element, :suggestion, :observed, :reproduce, :fuzz, :message,
                          keyword_init: true) do
     alias_method :to_s, :message
   end

@@ -12,7 +12,6 @@ use magnus::{Error, Module, Object, RArray, RHash, RModule, RString, Ruby, Value
 
 use super::errors::error;
 use super::report::RubyReport;
-use crate::SetupError;
 use crate::config::{Config, Settings};
 use crate::report::Spool;
 use crate::signature::Catalog;
@@ -106,10 +105,7 @@ fn deliver(ruby: &Ruby, id: u64) -> Result<u8, Error> {
     let session = SESSIONS.get(ruby).running.borrow().get(&id).cloned();
     let Some(session) = session.filter(|session| session.role() == Role::Reporter) else { return Ok(0) };
     take(ruby, id)?;
-    let report = session.conclude(ruby)?;
-    Ok(report
-        .deliver(&session.config().settings, std::io::stderr())
-        .map_or_else(SetupError::complain, |()| report.status()))
+    Ok(session.conclude(ruby)?.publish(session.config(), std::io::stderr()))
 }
 
 /// At exit: hands findings to the parent, or clears up after forks.

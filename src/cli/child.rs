@@ -22,9 +22,7 @@ pub(super) fn check(mut program: Command, catalog: &Catalog) -> Result<u8, Setup
     let report = Report::merged(spool.reports().into_iter().chain([catalog.blank_report()]));
     spool.remove();
     let ended = ended.map_err(SetupError::on("run", program.get_program().as_ref()))?;
-    let status = report
-        .deliver(&catalog.config.settings, std::io::stderr())
-        .map_or_else(SetupError::complain, |()| report.status());
+    let status = report.publish(&catalog.config, std::io::stderr());
     if let Some(signal) = ended.signal() {
         // A shell tells an interrupted program from a failed one by how it ends.
         signal_hook::low_level::emulate_default_handler(signal).ok();

@@ -15,7 +15,7 @@ impl Lint {
     pub fn execute(self, runtime: &Runtime) -> Result<u8, SetupError> {
         let catalog = Catalog::load(Config::load(self.settings)?, runtime.clone())?;
         let report = crate::lint::lint(&catalog)?;
-        report.deliver(&catalog.config.settings, std::io::stdout())?;
+        report.deliver(&catalog.config, std::io::stdout())?;
         Ok(u8::from(!report.warnings.is_empty()))
     }
 }

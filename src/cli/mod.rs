@@ -2,6 +2,7 @@
 
 mod child;
 mod lint;
+mod report;
 mod run;
 
 use std::ffi::OsString;
@@ -23,6 +24,8 @@ enum Command {
     Run(run::Run),
     /// Find faults in the tags without running anything
     Lint(lint::Lint),
+    /// Merge saved reports, and write them in any format
+    Report(report::Report),
 }
 
 /// Runs a command line, given without the program's name, and returns the exit status.
@@ -30,6 +33,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, runtime: &Runtime) ->
     let outcome = match Command::try_parse_from(std::iter::once("steelyard".into()).chain(arguments)) {
         Ok(Command::Run(command)) => command.execute(runtime),
         Ok(Command::Lint(command)) => command.execute(runtime),
+        Ok(Command::Report(command)) => command.execute(),
         Err(usage) => {
             usage.print().ok();
             Ok(if usage.use_stderr() { SetupError::STATUS } else { 0 })

@@ -13,10 +13,10 @@ pub use sources::Sources;
 pub use yardopts::Yardopts;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::SetupError;
-use crate::report::Warning;
+use crate::report::{Baseline, Warning, baseline};
 
 /// The optional settings file at the project's root.
 pub const FILE_NAME: &str = ".steelyard.yml";
@@ -34,6 +34,8 @@ pub struct Config {
     pub sources: Sources,
     /// What `.yardopts` says.
     pub yardopts: Yardopts,
+    /// The findings that the project has accepted, if it has a baseline.
+    pub baseline: Option<Baseline>,
 }
 
 impl Config {
@@ -48,14 +50,26 @@ impl Config {
     pub fn load_from(here: &Path, given: Settings) -> Result<Self, SetupError> {
         let root = Root::above(here);
         let file = root.path().join(FILE_NAME);
-        let stored = read_text(&file)?.map(|text| Settings::parse(&text)).transpose();
+        let stored = read_text(&file, MAX_SIZE)?.map(|text| Settings::parse(&text)).transpose();
         let stored =
             stored.map_err(|why| SetupError(format!("{}: {why}", file.display())))?.unwrap_or_default();
         let yardopts = Yardopts::load(&root)?;
         let base = if given.paths.is_empty() { root.path() } else { here };
         let settings = given.anchored(here).over(stored.anchored(root.path()));
         let sources = Sources::choose(&settings, base, &yardopts, &root)?;
-        Ok(Self { root, settings, sources, yardopts })
+        let mut config = Self { root, settings, sources, yardopts, baseline: None };
+        config.baseline = Baseline::load(&config.baseline_path())?;
+        if config.baseline.is_none() && config.settings.baseline.is_some() && !config.settings.update_baseline
+        {
+            let why = "there is no such file. `--update-baseline` makes it";
+            return Err(SetupError::on("use the baseline", &config.baseline_path())(why));
+        }
+        Ok(config)
+    }
+
+    /// Where the baseline is, or would be.
+    pub fn baseline_path(&self) -> PathBuf {
+        self.settings.baseline.clone().unwrap_or_else(|| self.root.path().join(baseline::FILE_NAME))
     }
 
     /// Whether an `ignore` rule covers findings of `kind` about `method`, in the file that reports show as `file`.
@@ -69,14 +83,18 @@ impl Config {
     }
 }
 
-/// The text of a settings file, if it exists.
-fn read_text(path: &Path) -> Result<Option<String>, SetupError> {
+/// The text of a file, if it exists. `limit` is in bytes.
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<Option<String>, SetupError> {
     let mut bytes = Vec::new();
-    match std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)) {
+    let read = |file: std::fs::File| match file.metadata()?.len() {
+        size if size > limit => Ok(size),
+        _ => file.take(limit + 1).read_to_end(&mut bytes).map(|size| size as u64),
+    };
+    match std::fs::File::open(path).and_then(read) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(SetupError::on("read", path)(error)),
-        Ok(size) if size as u64 > MAX_SIZE => {
-            Err(SetupError::on("read", path)("it is larger than the limit of 1 MiB"))
+        Ok(size) if size > limit => {
+            Err(SetupError::on("read", path)(format!("it is larger than the limit of {} MiB", limit >> 20)))
         }
         Ok(_) => Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())),
     }

@@ -56,6 +56,24 @@ pub struct Settings {
     #[serde(alias = "on-violation")]
     pub on_violation: Option<Reaction>,
 
+    /// Also record the types of methods that have no tags, for `fix` to write
+    #[arg(long)]
+    pub infer: bool,
+
+    /// The file of accepted findings [default: .steelyard-baseline.yml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+
+    /// Accept all of this run's findings in the baseline
+    #[arg(long)]
+    #[serde(alias = "update-baseline")]
+    pub update_baseline: bool,
+
+    /// Leave all values out of reports and messages, not only secrets
+    #[arg(long)]
+    #[serde(alias = "hide-values")]
+    pub hide_values: bool,
+
     /// Findings to leave out.
     #[arg(skip)]
     #[serde(deserialize_with = "list_or_nothing")]
@@ -120,6 +138,7 @@ impl Settings {
         for path in [&mut self.registry, &mut self.output].into_iter().chain(for_fuzz).flatten() {
             *path = base.join(&*path);
         }
+        self.baseline = self.baseline.map(|path| base.join(path));
         // Any other name is looked up on the load path.
         let is_local = |name: &&mut String| {
             name.starts_with('.') || (name.ends_with(".rb") && base.join(&**name).is_file())
@@ -139,6 +158,10 @@ impl Settings {
             output: self.output.or(other.output),
             include: [self.include, other.include].concat(),
             require: [other.require, self.require].concat(),
+            infer: self.infer || other.infer,
+            baseline: self.baseline.or(other.baseline),
+            update_baseline: self.update_baseline || other.update_baseline,
+            hide_values: self.hide_values || other.hide_values,
             on_violation: self.on_violation.or(other.on_violation),
             ignore: [self.ignore, other.ignore].concat(),
             seed: self.seed.or(other.seed),

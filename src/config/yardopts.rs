@@ -28,7 +28,7 @@ pub struct Yardopts {
 
 impl Yardopts {
     pub(super) fn load(root: &Root) -> Result<Self, SetupError> {
-        Ok(super::read_text(&root.path().join(".yardopts"))?
+        Ok(super::read_text(&root.path().join(".yardopts"), super::MAX_SIZE)?
             .map(|text| Self::parse(&text))
             .unwrap_or_default())
     }

@@ -1,24 +1,33 @@
 //! Findings, their merging, and one file for each format.
 
+pub mod baseline;
+mod conceal;
 mod fuzz;
+mod html;
 mod json;
+mod junit;
+mod load;
+mod observed;
+mod publish;
+mod sarif;
 mod spool;
 mod text;
 mod violation;
 mod warning;
 
+pub use baseline::Baseline;
+pub use conceal::without_secrets;
 pub use fuzz::{Campaign, Fuzzed};
+pub use observed::{Inferred, Lineage, Misfit, Observations, Observed, Part, Shape, digest, written_digest};
 pub use spool::{Journal, Spool};
 pub use text::one_line;
+pub(crate) use text::printable;
 pub use violation::{Element, Kind, TagSource, Violation};
 pub use warning::{Warning, WarningKind};
-
-use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
 use crate::SetupError;
-use crate::config::Settings;
 
 /// The version of the JSON format.
 pub const VERSION: u32 = 1;
@@ -32,6 +41,12 @@ pub enum Format {
     Text,
     /// For programs.
     Json,
+    /// One page with the findings beside their source.
+    Html,
+    /// For a CI server's page of tests.
+    Junit,
+    /// For code scanning.
+    Sarif,
 }
 
 /// What a run found.
@@ -53,6 +68,12 @@ pub struct Report {
     /// Every typed method.
     #[serde(default)]
     pub methods: Vec<TypedMethod>,
+    /// How the findings compare with the baseline. Those that it accepts are not among `violations`.
+    #[serde(default, skip_serializing_if = "baseline::Comparison::is_empty")]
+    pub baseline: baseline::Comparison,
+    /// What `fix` needs besides the violations.
+    #[serde(default, skip_serializing_if = "Observations::is_empty")]
+    pub observations: Observations,
     /// The fuzzing that was done, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fuzz: Option<Campaign>,
@@ -89,6 +110,8 @@ impl Default for Report {
             warnings: Vec::new(),
             coverage: Coverage::default(),
             methods: Vec::new(),
+            baseline: baseline::Comparison::default(),
+            observations: Observations::default(),
             fuzz: None,
         }
     }
@@ -110,12 +133,20 @@ impl Report {
     pub fn merged(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut all = Self::default();
         for part in parts {
+            all.coverage.typed = all.coverage.typed.max(part.coverage.typed);
+            all.coverage.called = all.coverage.called.max(part.coverage.called);
+            all.baseline.accepted.extend(part.baseline.accepted);
+            all.baseline.stale.extend(part.baseline.stale);
+            all.baseline.untried.extend(part.baseline.untried);
+            all.observations.extend(part.observations);
             all.violations.extend(part.violations);
             all.notes.extend(part.notes);
             all.warnings.extend(part.warnings);
             all.methods.extend(part.methods);
             all.fuzz = all.fuzz.into_iter().chain(part.fuzz).reduce(Campaign::merged);
         }
+        all.observations.settle();
+        all.settle_comparison();
         Violation::merge_all(&mut all.violations);
         Violation::merge_all(&mut all.notes);
         all.warnings.sort();
@@ -126,9 +157,10 @@ impl Report {
             kept.called |= same && later.called;
             same
         });
+        // A report that lists no methods may have called the same ones as any other, so totals never add up.
         all.coverage = Coverage {
-            typed: all.methods.len(),
-            called: all.methods.iter().filter(|method| method.called).count(),
+            typed: all.methods.len().max(all.coverage.typed),
+            called: all.methods.iter().filter(|method| method.called).count().max(all.coverage.called),
         };
         all
     }
@@ -138,37 +170,24 @@ impl Report {
         match format {
             Format::Text => text::render(self, styled),
             Format::Json => json::render(self),
+            Format::Html => html::render(self, None),
+            Format::Junit => junit::render(self),
+            Format::Sarif => sarif::render(self),
         }
     }
 
-    /// Writes the report where the settings say, else to `stream`, with colour only if that is a terminal.
-    pub fn deliver<S>(&self, settings: &Settings, stream: S) -> Result<(), SetupError>
-    where
-        S: anstream::stream::RawStream + Write,
-    {
-        let format = settings.format.unwrap_or_default();
-        let Some(path) = &settings.output else {
-            let styled = anstream::AutoStream::choice(&stream) != anstream::ColorChoice::Never;
-            // A closed pipe is the reader's choice.
-            { stream }.write_all(self.render(format, styled).as_bytes()).ok();
-            return Ok(());
-        };
-        let written = path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::write(path, self.render(format, false)));
-        if written.is_ok() && self.status() != 0 {
-            writeln!({ stream }, "{}; the report is in {}", text::summary(self), path.display()).ok();
-        }
-        written.map_err(|error| {
-            // The findings of a long run are not lost to a wrong path.
-            eprint!("{}", self.render(Format::Text, false));
-            SetupError::on("write the report to", path)(error)
-        })
+    /// Whether a process was killed before it could report.
+    pub fn is_incomplete(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.kind == WarningKind::KilledProcess)
+    }
+
+    /// Whether nothing was run for it.
+    fn is_lint(&self) -> bool {
+        self.coverage.typed == 0 && self.violations.is_empty() && self.observations.is_empty()
     }
 
     /// The exit status of a program that itself succeeded.
     pub fn status(&self) -> u8 {
-        u8::from(!self.violations.is_empty())
+        if self.is_incomplete() { SetupError::STATUS } else { u8::from(!self.violations.is_empty()) }
     }
 }

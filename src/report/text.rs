@@ -30,8 +30,14 @@ pub(super) fn render(report: &Report, styled: bool) -> String {
         }
         blocks.extend(group.iter().map(|violation| renderer.render(&diagnostic(violation))));
     }
+    blocks.extend(super::baseline::remarks(&report.baseline));
     blocks.push(summary(report));
     blocks.join("\n\n") + "\n"
+}
+
+/// A violation as the text report has it.
+pub(super) fn in_full(violation: &Violation) -> String {
+    Renderer::plain().render(&diagnostic(violation)).lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// A violation on one line, for a log or an exception.
@@ -56,10 +62,18 @@ pub(super) fn summary(report: &Report) -> String {
     if !report.notes.is_empty() {
         parts.push(format!("{} noted", count(report.notes.len(), "deliberate bad argument")));
     }
+    if !report.baseline.accepted.is_empty() {
+        parts.push(format!("{} accepted by the baseline", report.baseline.accepted.len()));
+    }
+    if !report.observations.inferred.is_empty() {
+        let methods = count(report.observations.inferred.len(), "untyped method");
+        parts.push(format!("types seen for {methods} (`steelyard fix` writes them)"));
+    }
     if !report.warnings.is_empty() {
         parts.push(count(report.warnings.len(), "warning"));
     }
     let coverage = match (report.coverage.called, report.coverage.typed) {
+        (_, 0) if !report.is_lint() => return format!("steelyard: {}", parts.join(", ")),
         (_, 0) => return format!("steelyard: {}", count(report.warnings.len(), "warning")),
         (0, typed) => format!("NOTHING WAS CHECKED: none of {} was called", count(typed, "typed method")),
         (called, typed) => format!("{called} of {} called", count(typed, "typed method")),
@@ -67,7 +81,7 @@ pub(super) fn summary(report: &Report) -> String {
     format!("steelyard: {}; {coverage}", parts.join(", "))
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
@@ -80,7 +94,7 @@ fn warning(warning: &Warning) -> Group<'_> {
         .elements(warning.file.as_ref().map(|_| Origin::path(printable(&warning.place()))))
 }
 
-fn headline(violation: &Violation) -> String {
+pub(crate) fn headline(violation: &Violation) -> String {
     let Violation { method, actual, .. } = violation;
     let name = violation.name.as_deref().unwrap_or_default();
     let value = match (&violation.element, violation.is_nil()) {
@@ -115,7 +129,7 @@ fn with_article(class: &str) -> String {
     format!("{} {class}", if class.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" })
 }
 
-fn got(violation: &Violation) -> String {
+pub(super) fn got(violation: &Violation) -> String {
     match &violation.element {
         Some(element) => format!("{} at {} of {}", element.value, element.path, violation.value),
         None => violation.value.clone(),
@@ -188,8 +202,14 @@ fn type_span(source: &str, kind: Kind) -> Range<usize> {
 }
 
 /// Text from the program must not drive the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_control() { if c.is_whitespace() { ' ' } else { '\u{fffd}' } } else { c })
+        .map(|c| {
+            if c.is_control() || c == '\u{fffe}' || c == '\u{ffff}' {
+                if c.is_whitespace() { ' ' } else { '\u{fffd}' }
+            } else {
+                c
+            }
+        })
         .collect()
 }

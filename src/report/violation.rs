@@ -111,6 +111,9 @@ pub struct Violation {
     /// The part of `value` at fault, if it is a collection.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub element: Option<Element>,
+    /// The classes of all its values, for `fix`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<super::Observed>,
     /// A type list that would admit `value` too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggestion: Option<String>,
@@ -131,6 +134,11 @@ impl Violation {
         (&self.method, self.kind, self.name.as_deref(), &self.actual)
     }
 
+    /// Whether the fuzzer found it.
+    pub fn is_fuzzed(&self) -> bool {
+        self.reproduce.is_some() || self.fuzz.is_some()
+    }
+
     /// Whether it is a nil that the tag leaves out.
     pub fn is_nil(&self) -> bool {
         self.actual == "NilClass"
@@ -141,10 +149,19 @@ impl Violation {
         let count = self.count.saturating_add(other.count);
         let callers = [std::mem::take(&mut self.callers), std::mem::take(&mut other.callers)].concat();
         let tests = [std::mem::take(&mut self.tests), std::mem::take(&mut other.tests)].concat();
+        let observed =
+            self.observed.take().into_iter().chain(other.observed.take()).reduce(|mut all, more| {
+                all.absorb(more);
+                all
+            });
         (self.count, other.count) = (0, 0);
-        if (other.value.len(), &other) < (self.value.len(), &*self) {
+        // A finding that the fuzzer had a part in stays marked as such.
+        if (other.reproduce.is_none(), other.value.len(), &other)
+            < (self.reproduce.is_none(), self.value.len(), &*self)
+        {
             *self = other;
         }
+        self.observed = observed;
         (self.count, self.callers, self.tests) = (count, first_few(callers), first_few(tests));
     }
 

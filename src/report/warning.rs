@@ -20,6 +20,10 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum WarningKind {
+    /// A checked process was killed before it could report.
+    KilledProcess,
+    /// A checked process was still running when the report was made.
+    RunningProcess,
     /// YARD could not parse a file.
     UnreadableFile,
     /// A file is newer than the given registry.

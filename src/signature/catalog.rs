@@ -11,7 +11,7 @@ use super::model::Definition;
 use super::{Entry, Outline};
 use crate::SetupError;
 use crate::config::Config;
-use crate::report::{Report, TypedMethod};
+use crate::report::{Observations, Report, TypedMethod, written_digest};
 use crate::yard::{Reader, Reading, Runtime};
 
 /// One version of one of the project's files.
@@ -104,7 +104,10 @@ impl Catalog {
     /// Fails, and says why, if no method has a type.
     pub fn require_types(&self) -> Result<(), SetupError> {
         let files = self.files();
-        if files.iter().any(|file| file.outline().entries.iter().any(Entry::is_typed)) {
+        if files
+            .iter()
+            .any(|file| self.config.settings.infer || file.outline().entries.iter().any(Entry::is_typed))
+        {
             return Ok(());
         }
         let (sources, root) = (&self.config.sources, self.config.root.path().display());
@@ -163,7 +166,10 @@ impl Catalog {
         let files = self.files();
         let methods = files.iter().flat_map(|file| file.methods()).filter(|method| method.entry().is_typed());
         let warnings = files.iter().flat_map(|file| &file.outline().warnings);
+        let digests =
+            files.iter().map(|file| (file.shown.clone(), [written_digest(file.reading.hash)].into()));
         Report {
+            observations: Observations { files: digests.collect(), ..Observations::default() },
             methods: methods.map(|method| method.listed(false)).collect(),
             warnings: warnings.filter(|warning| !self.config.ignores_warning(warning)).cloned().collect(),
             ..Report::default()

@@ -3,7 +3,8 @@
 use super::Type;
 
 /// A step from a collection's type to that of a part.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Step {
     /// Any element of a list or a set, or an end of a range.
     Element,

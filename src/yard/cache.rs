@@ -34,7 +34,11 @@ impl<'a> Slot<'a> {
             text.split_once('\n').filter(|(first, contents)| *first == self.first_line(contents))?;
         let (outline, yaml) = contents.split_once('\n')?;
         // The outline is JSON, which is YAML too and ten times quicker to read.
-        Some(Reading { outline: serde_json::from_str(outline).ok()?, yaml: yaml.to_owned(), stamp: None })
+        Some(Reading {
+            outline: serde_json::from_str(outline).ok()?,
+            yaml: yaml.to_owned(),
+            ..Reading::default()
+        })
     }
 
     /// In a project that cannot be written to, every run reads the comments again.

@@ -34,6 +34,8 @@ pub struct Reading {
     /// The [`Sheet`] behind it, which has been parsed successfully before.
     yaml: String,
     stamp: Option<Stamp>,
+    /// The hash of the file's content.
+    pub hash: u128,
 }
 
 type Stamp = (SystemTime, u64);
@@ -164,7 +166,7 @@ impl Reader {
             let fresh = reading.insert(Reading {
                 outline: Outline::of(&sheet, &self.root.show(source.path)),
                 yaml,
-                stamp: None,
+                ..Reading::default()
             });
             // A failure may end with a newer YARD, and a file that changed meanwhile is not the one that was hashed.
             if sheet.failure.is_none() && source.stamp == stamp(source.path) {
@@ -176,5 +178,5 @@ impl Reader {
 }
 
 fn finish(source: &Source, reading: Option<Reading>) -> Reading {
-    Reading { stamp: source.stamp, ..reading.unwrap_or_default() }
+    Reading { stamp: source.stamp, hash: source.hash, ..reading.unwrap_or_default() }
 }
