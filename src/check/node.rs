@@ -66,6 +66,11 @@ impl Node {
         let node = match ty {
             Type::Any | Type::Void => Self::Anything,
             Type::Receiver => Self::Receiver(scope.clone()),
+            // A common slip for `#to_s`.
+            Type::Literal(literal @ Literal::Symbol(name)) if name.starts_with("to_") => {
+                nodes.push(Self::Duck(ruby.intern(name)));
+                Self::literal(ruby, literal)
+            }
             Type::Literal(literal) => Self::literal(ruby, literal),
             Type::Duck(method) => Self::Duck(ruby.intern(method)),
             Type::Intersection(members) => Self::All(matchers(members)?),

@@ -30,16 +30,17 @@ impl Catalog {
     /// The method that `target`, such as `#add` or `Cart.open`, names when written in `from`.
     fn target(&self, target: &str, from: &Method) -> Option<Method> {
         let (owner, singleton) = from.entry().owner();
-        let (path, name, scopes) = match target.find(['#', '.']) {
-            Some(at) => (&target[..at], &target[at + 1..], vec![target[at..].starts_with('.')]),
-            None => ("", target, vec![singleton, !singleton]),
+        let (path, name, scope) = match target.find(['#', '.']) {
+            Some(at) => (&target[..at], &target[at + 1..], target[at..].starts_with('.')),
+            None => ("", target, singleton),
         };
         let name = name.split('(').next().unwrap_or(name);
         let owners = if path.is_empty() { vec![owner.to_owned()] } else { readings(path, owner) };
-        let scopes = scopes.iter().chain((path.is_empty() && singleton).then_some(&true));
-        scopes
-            .flat_map(|&scope| owners.iter().map(move |owner| (owner, scope)))
-            .find_map(|(owner, scope)| self.inherited(owner, scope, name, 0))
+        // `extend self` and `module_function` make one method both kinds.
+        let mut candidates = [scope, !scope].into_iter().flat_map(|scope| owners.iter().map(move |owner| (owner, scope)));
+        candidates.find_map(|(owner, scope)| {
+            self.inherited(owner, scope, name, 0).filter(|found| found.entry().label != from.entry().label)
+        })
     }
 
     fn inherited(&self, owner: &str, singleton: bool, name: &str, hops: usize) -> Option<Method> {
@@ -161,22 +162,20 @@ fn type_tag(tag: &Tag, text: &str, method: &Method, nesting: &Rc<[String]>) -> T
     }
 }
 
-/// The `@yieldparam` for each position. `@yield [a, b]` gives the order, if it names them all.
+/// The `@yieldparam` for each position; none where that is in doubt. `@yield [a, b]` gives the order, if it names them.
 fn yield_positions(tags: &[Tag]) -> Vec<Option<&Tag>> {
     let params: Vec<_> = tags.iter().filter(|tag| tag.kind == TagKind::YieldParam).collect();
-    let is_splat =
-        |tag: &&Tag| tag.name.as_deref().is_some_and(|name| name.starts_with('*') || name.ends_with(':'));
-    let listed = tags.iter().find(|tag| tag.kind == TagKind::Yield).and_then(|tag| tag.types.as_deref());
-    let listed: Vec<_> =
-        listed.into_iter().flat_map(|names| names.split(',')).map(|name| bare(name.trim())).collect();
-    if params.iter().any(is_splat) {
+    let is_splat = |tag: &&Tag| tag.name.as_deref().is_some_and(|name| name.starts_with('*') || name.ends_with(':'));
+    let lists: Vec<_> = tags.iter().filter(|tag| tag.kind == TagKind::Yield).filter_map(|tag| tag.types.as_deref()).collect();
+    let listed: Vec<_> = lists.iter().flat_map(|names| names.split(',')).map(|name| bare(name.trim())).collect();
+    if lists.len() > 1 || params.iter().any(is_splat) {
         Vec::new()
     } else if params.iter().all(|tag| listed.contains(&tag.bare_name())) {
         listed.iter().map(|name| params.iter().copied().find(|tag| tag.bare_name() == *name)).collect()
-    } else if listed.len() > params.len() {
-        Vec::new()
-    } else {
+    } else if lists.is_empty() || listed.len() == params.len() {
         params.into_iter().map(Some).collect()
+    } else {
+        Vec::new()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tells a return from an unwinding. Ruby fires the same event for both, for an unwinding usually with nil.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use magnus::value::ReprValue;
 use magnus::{Error, Ruby};
@@ -35,6 +36,14 @@ const HARMLESS: [&str; 16] = [
 ];
 /// Instructions that only let an interrupt in.
 const BRANCHES: [&str; 4] = ["branchif", "branchunless", "branchnil", "jump"];
+
+/// A second thread or a signal has been seen, so a frame may be unwound from any branch.
+static INTERRUPTIBLE: AtomicBool = AtomicBool::new(false);
+
+/// Notes that interrupts can happen in this process.
+pub(super) fn expect_interrupts() {
+    INTERRUPTIBLE.store(true, Relaxed);
+}
 
 thread_local! {
     /// The code whose frame may be unwound from where a return would stand: its return event has just fired, or
@@ -116,7 +125,7 @@ impl Exits {
             }
             None => {
                 let Line { leaves, may_raise, branches, is_ambiguous } = line();
-                leaves && !may_raise && !is_ambiguous && (!branches || vm::is_only_thread(ruby))
+                leaves && !may_raise && !is_ambiguous && !(branches && INTERRUPTIBLE.load(Relaxed))
             }
         };
         if at_leave || result.is_nil() {

@@ -10,6 +10,7 @@ use magnus::{Error, RArray, Ruby, Value};
 use super::binder::Binder;
 use super::code::Code;
 use super::discovery::Discovery;
+use super::exits::expect_interrupts;
 use super::recorder::Recorder;
 use super::rule::Stub;
 use crate::SetupError;
@@ -46,10 +47,13 @@ impl Session {
         listener: Option<Value>,
     ) -> Result<Self, Error> {
         let recorder = Rc::new(Recorder::new(catalog, spool, role, listener.map(Held::new)));
+        if !vm::is_only_thread(ruby) {
+            expect_interrupts();
+        }
         let discovery = Discovery::new(Binder::new(recorder, vm::reads_frames(ruby)?));
         let hook = Hook::new(
             ruby,
-            Events::COMPILED | Events::END | Events::RAISE,
+            Events::COMPILED | Events::END | Events::RAISE | Events::THREAD,
             None,
             Everywhere(Rc::downgrade(&discovery)),
         )?;
@@ -185,10 +189,17 @@ impl Handler for Everywhere {
         let Some(discovery) = self.0.upgrade() else { return Ok(()) };
         match event.kind() {
             Events::END => discovery.on_end(ruby, event),
-            Events::RAISE => match discovery.binder.recorder.tests.current(ruby) {
-                Some(test) => test.on_raise(ruby, event.exception(), &|path| discovery.is_project(path)),
-                None => Ok(()),
-            },
+            Events::THREAD => {
+                expect_interrupts();
+                Ok(())
+            }
+            Events::RAISE => {
+                if vm::object::is_a(event.exception(), ruby.exception_signal().as_value()) {
+                    expect_interrupts();
+                }
+                let test = discovery.binder.recorder.tests.current(ruby);
+                test.map_or(Ok(()), |test| test.on_raise(ruby, event.exception(), &|path| discovery.is_project(path)))
+            }
             _ => {
                 let (sequence, is_file) = event.compiled()?;
                 discovery.on_compiled(ruby, &Code::new(sequence)?, is_file)

@@ -261,10 +261,13 @@ fn pairs(entries: Vec<Vec<Type>>) -> Option<Arguments> {
     (!values.is_empty()).then(|| Arguments::Pairs(Type::union(keys), Type::union(values)))
 }
 
-/// `(A | B)` only groups. Other parentheses are an Array's.
+/// `(A | B)` only groups, and `(:a, :b)` or `(A, nil)` may. Other parentheses are an Array's.
 fn grouped(mut slots: Vec<Type>) -> Type {
     match slots.as_slice() {
         [Type::Union(_)] => slots.remove(0),
+        [_, Type::Literal(Literal::Nil)] | [Type::Literal(_), Type::Literal(_), ..] => {
+            Type::union(slots.clone().into_iter().chain([Type::Tuple(slots)]))
+        }
         _ => applied("Array", Arguments::Round(slots)),
     }
 }

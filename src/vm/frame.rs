@@ -142,7 +142,7 @@ impl<'hook> Frame<'hook> {
 }
 
 const PROBE: &str = "
-    def (probe = Object.new).call(first, second = 2, *rest, key:) = (local = first; second)
+    def (probe = Object.new).call(first, second = 2, *rest, key:) = (_local = first; second)
     probe";
 
 /// Compares the frame with what the probe's call is known to hold.

@@ -34,6 +34,8 @@ impl Events {
     pub const END: Self = Self(rb_sys::RUBY_EVENT_END);
     /// An exception is raised.
     pub const RAISE: Self = Self(rb_sys::RUBY_EVENT_RAISE);
+    /// A thread starts.
+    pub const THREAD: Self = Self(rb_sys::RUBY_EVENT_THREAD_BEGIN);
     /// A file or a string has been compiled, and is about to run.
     pub const COMPILED: Self = Self(rb_sys::RUBY_EVENT_SCRIPT_COMPILED);
 

@@ -7,6 +7,8 @@ module Steelyard
   module Reader
     # Lets YARD register one source file, and takes down each comment before YARD adds tags of its own to it.
     class SourceFile
+      ATTRIBUTE_TAGS = { "attr" => "rw", "attr_reader" => "r", "attr_writer" => "w" }.freeze
+
       # Reads a comment that YARD's handlers do not reach, such as one inside `class_methods do`.
       class Straggler < YARD::Handlers::Ruby::Base
         # @param holder [YARD::Parser::Ruby::AstNode] the node that YARD gave the comment to
@@ -54,12 +56,28 @@ module Steelyard
         statement = comment.handler.statement
         subject = Syntax.subject(statement)
         @sheet.namespace(comment.object) if comment.object.is_a?(YARD::CodeObjects::NamespaceObject)
-        return if @seen.key?(subject) || (comment.tags.empty? && comment.directives.empty?)
+        # YARD parses an alias's comment again, with its original's added.
+        return if @seen.key?(subject) || (comment.tags.empty? && comment.directives.empty? && !Syntax.alias?(subject))
 
         @seen[subject] = true
         lines = Syntax.comment_lines(subject) if ours?(statement)
-        own = take_directives(comment, subject, lines)
-        take_tags(comment, subject, lines) if own
+        take_attribute_tags(comment, subject, lines)
+        take_tags(comment, subject, lines) if take_directives(comment, subject, lines)
+      end
+
+      # A class's `@attr`, `@attr_reader` and `@attr_writer` are older spellings of `@!attribute`.
+      # @param comment [CommentParser]
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @param lines [Range<Integer>, nil]
+      # @return [void]
+      def take_attribute_tags(comment, node, lines)
+        return unless comment.object.is_a?(YARD::CodeObjects::NamespaceObject)
+
+        comment.tags.select { ATTRIBUTE_TAGS.key?(_1.tag_name) && _1.name }.each do |tag|
+          method = YARD::CodeObjects::MethodObject.new(comment.object, tag.name)
+          type = YARD::Tags::Tag.new(:return, nil, tag.types)
+          declare(method, [type], node, lines, attribute: ATTRIBUTE_TAGS[tag.tag_name])
+        end
       end
 
       # @param comment [CommentParser]
@@ -115,7 +133,7 @@ module Steelyard
       def declare(object, tags, node, lines, attribute: nil)
         name = object.name.to_s
         names = attribute ? Syntax.accessors(name.delete_suffix("="), attribute) : [name]
-        fields = { form: "declared", owner: object.namespace.path, singleton: object.scope == :class,
+        fields = { form: "declared", owner: object.namespace.path, singleton: object.scope == :class || node.type == :defs,
                    attribute: !attribute.nil?, signature: object.signature }
         names.each { @sheet.define(place(node).merge(fields, name: _1), tags, lines) }
       end

@@ -18,9 +18,13 @@ module Steelyard
       def subject(node)
         return node unless CALLS.include?(node.type)
 
-        inner = (node.parameters(false) || []).grep(YARD::Parser::Ruby::AstNode).map { subject(_1) }
+        inner = arguments(node).map { subject(_1) }
         inner.find { _1.def? || accessor_mode(_1) } || node
       end
+
+      # @param call [YARD::Parser::Ruby::AstNode]
+      # @return [Array<YARD::Parser::Ruby::AstNode>]
+      def arguments(call) = (call.parameters || []).grep(YARD::Parser::Ruby::AstNode)
 
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Range<Integer>, nil]
@@ -60,7 +64,7 @@ module Steelyard
         return [{ form: "def", name: node.method_name(true), signature: signature(node) }] if node.def?
 
         mode = accessor_mode(node)
-        literals = mode ? node.parameters(false).select { %i[symbol_literal string_literal].include?(_1.type) } : []
+        literals = mode ? arguments(node).select { %i[symbol_literal string_literal].include?(_1.type) } : []
         names = literals.flat_map { accessors(_1.source.delete(":\"'"), mode) }
         names.map { { form: "attribute", attribute: true, name: _1 } }
       end
