@@ -73,5 +73,6 @@ module Steelyard
     end
   end
 
-  at_exit { Native.wind_up }
+  # Finalizers run after every `at_exit`, where test frameworks do all their work.
+  ObjectSpace.define_finalizer(Native, proc { Native.wind_up })
 end

@@ -37,7 +37,8 @@ impl Catalog {
         let name = name.split('(').next().unwrap_or(name);
         let owners = if path.is_empty() { vec![owner.to_owned()] } else { readings(path, owner) };
         // `extend self` and `module_function` make one method both kinds.
-        let mut candidates = [scope, !scope].into_iter().flat_map(|scope| owners.iter().map(move |owner| (owner, scope)));
+        let mut candidates =
+            [scope, !scope].into_iter().flat_map(|scope| owners.iter().map(move |owner| (owner, scope)));
         candidates.find_map(|(owner, scope)| {
             self.inherited(owner, scope, name, 0).filter(|found| found.entry().label != from.entry().label)
         })
@@ -165,9 +166,12 @@ fn type_tag(tag: &Tag, text: &str, method: &Method, nesting: &Rc<[String]>) -> T
 /// The `@yieldparam` for each position; none where that is in doubt. `@yield [a, b]` gives the order, if it names them.
 fn yield_positions(tags: &[Tag]) -> Vec<Option<&Tag>> {
     let params: Vec<_> = tags.iter().filter(|tag| tag.kind == TagKind::YieldParam).collect();
-    let is_splat = |tag: &&Tag| tag.name.as_deref().is_some_and(|name| name.starts_with('*') || name.ends_with(':'));
-    let lists: Vec<_> = tags.iter().filter(|tag| tag.kind == TagKind::Yield).filter_map(|tag| tag.types.as_deref()).collect();
-    let listed: Vec<_> = lists.iter().flat_map(|names| names.split(',')).map(|name| bare(name.trim())).collect();
+    let is_splat =
+        |tag: &&Tag| tag.name.as_deref().is_some_and(|name| name.starts_with('*') || name.ends_with(':'));
+    let lists: Vec<_> =
+        tags.iter().filter(|tag| tag.kind == TagKind::Yield).filter_map(|tag| tag.types.as_deref()).collect();
+    let listed: Vec<_> =
+        lists.iter().flat_map(|names| names.split(',')).map(|name| bare(name.trim())).collect();
     if lists.len() > 1 || params.iter().any(is_splat) {
         Vec::new()
     } else if params.iter().all(|tag| listed.contains(&tag.bare_name())) {

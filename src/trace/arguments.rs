@@ -128,9 +128,10 @@ impl Arguments {
                 Required => 1,
                 Optional => spare.min(1),
                 // Documentation writes `(*items, options = {})` for a splat that may end in a Hash.
-                Rest if parameters[index..].iter().any(|later| later.kind() == Optional) => {
-                    spare.saturating_sub(usize::from(positional.last().copied().flatten().and_then(RHash::from_value).is_some()))
-                }
+                Rest if parameters[index..].iter().any(|later| later.kind() == Optional) => spare
+                    .saturating_sub(usize::from(
+                        positional.last().copied().flatten().and_then(RHash::from_value).is_some(),
+                    )),
                 Rest => spare,
                 _ => 0,
             };

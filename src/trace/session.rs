@@ -198,7 +198,9 @@ impl Handler for Everywhere {
                     expect_interrupts();
                 }
                 let test = discovery.binder.recorder.tests.current(ruby);
-                test.map_or(Ok(()), |test| test.on_raise(ruby, event.exception(), &|path| discovery.is_project(path)))
+                test.map_or(Ok(()), |test| {
+                    test.on_raise(ruby, event.exception(), &|path| discovery.is_project(path))
+                })
             }
             _ => {
                 let (sequence, is_file) = event.compiled()?;

@@ -12,7 +12,7 @@ use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value, kwargs};
 use rb_sys::VALUE;
 
-use super::object::value;
+use super::object::{is_a, value};
 use super::{Frame, Global, Held};
 
 /// A set of VM events.
@@ -72,6 +72,8 @@ pub struct Hook(Option<Enabled>);
 
 struct Enabled {
     tracepoint: Held,
+    /// The target is a Method object, not an instruction sequence.
+    on_method: bool,
     shared: Rc<Shared<dyn Handler>>,
 }
 
@@ -93,7 +95,8 @@ impl Hook {
         let tracepoint = value(protect(|| unsafe {
             rb_sys::rb_tracepoint_new(rb_sys::Qnil.into(), events.0, Some(fire::<H>), data)
         })?);
-        let hook = Self(Some(Enabled { tracepoint: Held::new(tracepoint), shared }));
+        let on_method = target.is_some_and(|target| is_a(target, ruby.class_unbound_method().as_value()));
+        let hook = Self(Some(Enabled { tracepoint: Held::new(tracepoint), on_method, shared }));
         let enabled = match target {
             Some(target) => {
                 tracepoint.funcall::<_, _, Value>("enable", (kwargs!(ruby, "target" => target),)).map(drop)
@@ -108,6 +111,28 @@ impl Hook {
     }
 }
 
+impl Enabled {
+    fn disable(self) {
+        extern "C" fn ignore(_: VALUE, _: *mut c_void) {}
+        // SAFETY: each argument is a TracePoint whose hook is not running. No Ruby code runs.
+        unsafe {
+            rb_sys::rb_tracepoint_disable(self.tracepoint.get().as_raw());
+            if self.on_method {
+                // Ruby 3.1 mistakes the emptied hooks of a `define_method` for the global ones, and turns off every
+                // global event, the program's too. Any change to the real list turns them on again.
+                let spare = rb_sys::rb_tracepoint_new(
+                    rb_sys::Qnil.into(),
+                    Events::THREAD.0,
+                    Some(ignore),
+                    std::ptr::null_mut(),
+                );
+                rb_sys::rb_tracepoint_enable(spare);
+                rb_sys::rb_tracepoint_disable(spare);
+            }
+        }
+    }
+}
+
 impl Drop for Hook {
     fn drop(&mut self) {
         let Some(enabled) = self.0.take() else { return };
@@ -118,8 +143,7 @@ impl Drop for Hook {
             if enabled.shared.running.get() > 0 {
                 closing.borrow_mut().push(enabled);
             } else {
-                // SAFETY: the argument is a TracePoint whose hook is not running. No Ruby code runs.
-                unsafe { rb_sys::rb_tracepoint_disable(enabled.tracepoint.get().as_raw()) };
+                enabled.disable();
             }
         }
     }

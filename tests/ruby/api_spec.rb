@@ -77,6 +77,15 @@ RSpec.describe Steelyard do
     RUBY
   end
 
+  it "leaves the program's own TracePoints running when it stops" do
+    expect(output_of(<<~'RUBY')).to eq(["Later"])
+      require "cart"
+      TracePoint.trace(:class) { puts _1.self }
+      Steelyard.check { Cart.new.tag(:a) }
+      class Later; end
+    RUBY
+  end
+
   it "does not grow over a thousand starts and stops" do
     objects, kilobytes = output_of(<<~'RUBY').map(&:to_i)
       require "cart"

@@ -11,7 +11,7 @@ ROOT = File.expand_path("../../..", __dir__)
 # A user's project in a temporary folder, with the commands that a user would run in it.
 class Project
   STEELYARD = [RbConfig.ruby, "--disable-gems", File.join(ROOT, "ruby/exe/steelyard")].freeze
-  RSPEC = ["-e", 'require "rspec/core"; RSpec::Core::Runner.invoke', "--"].freeze
+  RSPEC = ["-e", '$0 = "rspec"; require "rspec/core"; RSpec::Core::Runner.invoke', "--"].freeze
 
   # What a command did.
   Result = Struct.new(:out, :err, :status, :report) do
