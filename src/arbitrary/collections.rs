@@ -1,13 +1,15 @@
 //! Generators of Arrays, Hashes and Sets.
 
-use arrayvec::ArrayVec;
+use std::ops::Range;
+
 use magnus::value::ReprValue;
 use magnus::{Error, RArray, Ruby, Value};
 
 use super::core_classes::core_class;
+use super::generator::Batch;
 use super::{Draw, Drawn, Gen, Generate, Recursion, Stop};
 use crate::quickcheck::{Group, Length};
-use crate::vm::Held;
+use crate::vm::{Held, object};
 
 /// How many times in a row a new key may turn out to be an old one.
 const MAX_REPEATS: usize = 100;
@@ -43,30 +45,32 @@ impl Gen {
     }
 }
 
-/// Draws one value of each generator into an Array.
+/// An Array of `count` values. `fill` adds those at a range of positions to a batch.
 #[inline]
-pub(super) fn draw_each<'g>(
-    draw: &mut Draw<'_>,
-    mut generators: impl ExactSizeIterator<Item = &'g Gen>,
+fn in_batches(
+    ruby: &Ruby,
+    count: usize,
+    mut fill: impl FnMut(Range<usize>, &mut Batch) -> Drawn<()>,
 ) -> Drawn<RArray> {
-    // On the stack the collector sees them, and most Arrays are then made in one step.
-    let mut batch = ArrayVec::<Value, 16>::new();
-    let mut array: Option<RArray> = None;
-    loop {
-        for generator in generators.by_ref().take(batch.capacity()) {
-            batch.push(generator.draw(draw)?);
-        }
-        match array {
-            None if generators.len() == 0 => return Ok(draw.ruby.ary_new_from_values(&batch)),
-            _ => array
-                .get_or_insert_with(|| draw.ruby.ary_new_capa(batch.len() + generators.len()))
-                .cat(&batch)?,
-        }
-        if let (Some(array), 0) = (array, generators.len()) {
-            return Ok(array);
-        }
-        batch.clear();
+    let mut batch = Batch::new();
+    if count <= batch.capacity() {
+        fill(0..count, &mut batch)?;
+        return Ok(ruby.ary_new_from_values(&batch));
     }
+    let array = ruby.ary_new_capa(count);
+    while array.len() < count {
+        batch.clear();
+        fill(array.len()..count.min(array.len() + batch.capacity()), &mut batch)?;
+        array.cat(&batch)?;
+    }
+    Ok(array)
+}
+
+/// Draws one value of each generator into an Array.
+pub(super) fn draw_each(draw: &mut Draw<'_>, generators: &[Gen]) -> Drawn<RArray> {
+    in_batches(draw.ruby, generators.len(), |places, batch| {
+        generators[places].iter().try_for_each(|generator| generator.draw_many(draw, 1, batch))
+    })
 }
 
 struct Tuple(Vec<Gen>);
@@ -74,7 +78,7 @@ struct Tuple(Vec<Gen>);
 impl Generate for Tuple {
     fn generate(&self, draw: &mut Draw<'_>) -> Drawn {
         let opened = draw.source.open(Group::Tuple(self.0.len()));
-        let array = draw_each(draw, self.0.iter());
+        let array = draw_each(draw, &self.0);
         draw.source.close(opened);
         Ok(array?.as_value())
     }
@@ -102,8 +106,9 @@ impl List {
 
 impl Generate for List {
     fn generate(&self, draw: &mut Draw<'_>) -> Drawn {
-        let array = self
-            .with_count(draw, |draw, count| draw_each(draw, std::iter::repeat_n(&self.element[0], count)));
+        let array = self.with_count(draw, |draw, count| {
+            in_batches(draw.ruby, count, |places, batch| self.element[0].draw_many(draw, places.len(), batch))
+        });
         Ok(array?.as_value())
     }
 
@@ -135,7 +140,7 @@ impl Generate for Distinct {
                     Some(pair) => pair.to_value_array()?,
                     None => [entry; 2],
                 };
-                if !hash.funcall::<_, _, bool>("key?", (key,))? {
+                if hash.lookup2::<_, _, Value>(key, hash).map(|found| object::same(found, hash))? {
                     hash.aset(key, value)?;
                     repeats = 0;
                     continue;

@@ -110,13 +110,17 @@ pub(super) fn range(bound: Gen) -> Gen {
     )
 }
 
-/// Between the years 1000 and 3000, mostly near 2000, in steps of `unit` seconds.
-fn moment(unit: i128) -> Gen {
-    const YEAR: i128 = 365 * 86_400;
-    Gen::frequency(vec![
-        (7, Gen::integer(-40 * YEAR / unit, 40 * YEAR / unit)),
-        (1, Gen::integer(-1000 * YEAR / unit, 1000 * YEAR / unit)),
-    ])
+/// A year, a month and a day, and then `more`. Years shrink towards 2000, and most are near it.
+fn day_and(more: Vec<Gen>) -> Vec<Gen> {
+    let offset = Gen::frequency(vec![(7, Gen::integer(-40, 40)), (1, Gen::integer(-400, 1000))]);
+    let year = offset
+        .convert("a year", |draw, offset| Ok(Some(draw.ruby.into_value(2000 + i64::try_convert(offset)?))));
+    [vec![year, Gen::integer(1, 12), Gen::integer(1, 31)], more].concat()
+}
+
+/// The parts of a day and a time of day, and then `more`.
+fn moment_and(more: Vec<Gen>) -> Vec<Gen> {
+    day_and([vec![Gen::integer(0, 23), Gen::integer(0, 59), Gen::integer(0, 59)], more].concat())
 }
 
 impl Compiler<'_> {
@@ -154,19 +158,16 @@ impl Compiler<'_> {
             "Hash" => Gen::hash(self.core("Symbol, String, Integer")?, contents(), Length::ANY),
             "Enumerable" | "Enumerator" | "Enumerator::Lazy" => self.enumerable(name, contents())?,
             "Range" => range(integer()),
-            "Time" => Gen::frequency(vec![
-                (1, Gen::template("(Time.utc(2000) + {0})", vec![moment(1)])),
-                (
-                    1,
-                    Gen::template(
-                        "(Time.utc(2000) + {0} + {1} / 1000r).getlocal({2})",
-                        vec![moment(1), Gen::integer(0, 999), zone()],
-                    ),
+            "Time" => Gen::one_of(vec![
+                Gen::template("Time.utc({0}, {1}, {2}, {3}, {4}, {5})", moment_and(Vec::new())),
+                Gen::template(
+                    "Time.new({0}, {1}, {2}, {3}, {4}, {5} + {6} / 1000r, {7})",
+                    moment_and(vec![Gen::integer(0, 999), zone()]),
                 ),
             ]),
-            "Date" => Gen::template("(Date.new(2000) + {0})", vec![moment(86_400)]),
+            "Date" => Gen::template("Date.new({0}, {1}, {2})", day_and(Vec::new())),
             "DateTime" => {
-                Gen::template("(DateTime.new(2000) + {0} / 86_400r).new_offset({1})", vec![moment(1), zone()])
+                Gen::template("DateTime.new({0}, {1}, {2}, {3}, {4}, {5}, {6})", moment_and(vec![zone()]))
             }
             "Regexp" => {
                 // No piece repeats what another may match, so none can backtrack for long.

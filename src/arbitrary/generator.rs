@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use arrayvec::ArrayVec;
 use magnus::gc::Marker;
 use magnus::value::ReprValue;
 use magnus::{DataTypeFunctions, Error, RString, Ruby, TryConvert, TypedData, Value};
@@ -14,11 +15,22 @@ use crate::vm::{Held, Local, object};
 /// Generators nest no deeper than this, so that drawing fits the stack of a thread or a fiber.
 pub(super) const MAX_DEPTH: usize = 500;
 
+/// Values on their way into an Array. On the stack the collector sees them.
+pub type Batch = ArrayVec<Value, 32>;
+
 /// One kind of generator.
 pub trait Generate {
     /// Builds a value. It must leave exactly one node in `draw.source`, and give an equal value
     /// whenever it is given the same choices.
     fn generate(&self, draw: &mut Draw<'_>) -> Drawn;
+
+    /// Builds `count` values into `batch`. It exists to be compiled for each kind, with `generate` inlined.
+    fn generate_many(&self, draw: &mut Draw<'_>, count: usize, batch: &mut Batch) -> Drawn<()> {
+        for _ in 0..count {
+            batch.push(self.generate(draw)?);
+        }
+        Ok(())
+    }
 
     /// The generators that it holds.
     fn parts(&self) -> &[Gen] {
@@ -119,6 +131,15 @@ impl Gen {
         // The object of a generator that a block has just returned is known only to this stack.
         std::hint::black_box(self.owner);
         value
+    }
+
+    /// Adds `count` values to `batch`, which has room for them.
+    #[inline]
+    pub(super) fn draw_many(&self, draw: &mut Draw<'_>, count: usize, batch: &mut Batch) -> Drawn<()> {
+        draw.descend()?;
+        let drawn = self.node.body.generate_many(draw, count, batch);
+        draw.depth -= 1;
+        drawn
     }
 
     /// Marks the Ruby values that it needs.

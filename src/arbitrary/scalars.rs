@@ -26,14 +26,7 @@ impl Gen {
 
     /// Integers in `low..=high`. [`MAX_INTEGER`], of either sign, stands for no limit.
     pub fn integer(low: i128, high: i128) -> Self {
-        Self::from_fn(move |draw| {
-            let value = draw.source.integer(low, high);
-            Ok(match i64::try_from(value) {
-                Ok(word) => draw.ruby.integer_from_i64(word),
-                Err(_) => draw.ruby.integer_from_i128(value),
-            }
-            .as_value())
-        })
+        Self::new(Integers { low, high })
     }
 
     /// Integers between limits of any magnitude, either of which may be absent. `low <= high`.
@@ -114,6 +107,23 @@ impl Gen {
             let _alive = &held;
             Element(values).generate(draw)
         })
+    }
+}
+
+struct Integers {
+    low: i128,
+    high: i128,
+}
+
+impl Generate for Integers {
+    #[inline(always)]
+    fn generate(&self, draw: &mut Draw<'_>) -> Drawn {
+        let value = draw.source.integer(self.low, self.high);
+        let integer = match i64::try_from(value) {
+            Ok(word) => draw.ruby.integer_from_i64(word),
+            Err(_) => draw.ruby.integer_from_i128(value),
+        };
+        Ok(integer.as_value())
     }
 }
 

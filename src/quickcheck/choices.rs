@@ -32,7 +32,7 @@ impl Choices {
         Self::default()
     }
 
-    /// How much there is to read in the case: its numbers, elements and table rows.
+    /// How much there is to read in the case: its numbers, characters, constants and collections.
     pub fn weight(&self) -> usize {
         weight(&self.nodes)
     }
@@ -70,6 +70,18 @@ impl Choice {
         match self {
             Self::Number(number) => Some(number),
             _ => None,
+        }
+    }
+
+    /// One for each thing that a reader of the value sees, so `0`, `nil`, `""` and `[]` weigh the same.
+    fn weight(&self) -> usize {
+        match self {
+            Self::Number(number) => usize::from(!matches!(number.role, Role::Fixed | Role::Branch)),
+            Self::Open(group) => {
+                usize::from(matches!(group, Group::List(..) | Group::Text(..) | Group::Tuple(0)))
+            }
+            Self::Simplest | Self::Fresh => 1,
+            Self::Close => 0,
         }
     }
 
@@ -212,33 +224,35 @@ pub(super) fn spliced(nodes: &[Choice], edits: &[(Range<usize>, &[Choice])]) -> 
 }
 
 fn weight(nodes: &[Choice]) -> usize {
-    let mut parents = Vec::new();
-    let mut total = 0;
+    nodes.iter().map(Choice::weight).sum()
+}
+
+/// How simple each choice is. A group ranks by its whole weight, so that small values come first.
+fn ranks(nodes: &[Choice]) -> Vec<(u8, u128)> {
+    let (mut ranks, mut parents, mut total) = (Vec::with_capacity(nodes.len()), Vec::new(), 0);
     for choice in nodes {
-        if *choice == Choice::Close {
-            parents.pop();
-            continue;
-        }
-        total += usize::from(matches!(parents.last(), Some(Group::List(..))));
-        match choice {
-            Choice::Open(group) => parents.push(*group),
-            Choice::Number(Number { role: Role::Fixed, .. }) => {}
-            // The first alternative is free, so that a leaf weighs the same with or without a pick before it.
-            Choice::Number(Number { role: Role::Branch, value: 0, .. }) => {}
-            Choice::Number(_) | Choice::Fresh => total += 1,
-            _ => {}
-        }
+        let rank = match choice {
+            Choice::Close => {
+                if let Some((open, before)) = parents.pop() {
+                    ranks[open] = (3, (total - before) as u128);
+                }
+                (0, 0)
+            }
+            Choice::Simplest => (1, 0),
+            Choice::Number(number) => (2, number.complexity()),
+            Choice::Open(_) => {
+                parents.push((ranks.len(), total));
+                (3, 0)
+            }
+            Choice::Fresh => (4, 0),
+        };
+        ranks.push(rank);
+        total += choice.weight();
     }
-    total
+    ranks
 }
 
 /// Orders by weight, and then by the first choice that differs.
 pub(super) fn compare(left: &[Choice], right: &[Choice]) -> Ordering {
-    let rank = |choice: &Choice| match choice {
-        Choice::Close => (0, 0),
-        Choice::Simplest => (1, 0),
-        Choice::Number(number) => (2, number.complexity()),
-        Choice::Open(_) | Choice::Fresh => (3, 0),
-    };
-    weight(left).cmp(&weight(right)).then_with(|| left.iter().map(rank).cmp(right.iter().map(rank)))
+    weight(left).cmp(&weight(right)).then_with(|| ranks(left).cmp(&ranks(right)))
 }

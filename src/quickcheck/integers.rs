@@ -5,6 +5,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 
 use super::choices::Role;
+use super::source::Feed;
 use super::{MAX_INTEGER, Source};
 
 /// A range with no more values than this is drawn evenly, since a run will see most of it.
@@ -31,8 +32,18 @@ impl History {
 impl Source {
     /// An integer in `low..=high`, which shrinks towards zero. A limit of [`MAX_INTEGER`], of either
     /// sign, means that there is none, and magnitudes then grow with the size of the case.
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self, low: i128, high: i128) -> i128 {
+        if self.feed == Feed::Random {
+            // Spelt out, so that the commonest draw of all is compiled into its caller.
+            let value = self.random_integer(low, high);
+            return self.record_number(Role::Integer, value, low, high);
+        }
+        self.replayed_integer(low, high)
+    }
+
+    #[inline(never)]
+    fn replayed_integer(&mut self, low: i128, high: i128) -> i128 {
         self.number(Role::Integer, low, high, |source| source.random_integer(low, high))
     }
 
@@ -41,24 +52,25 @@ impl Source {
         self.number(Role::Integer, 0, count as i128 - 1, |source| source.random.below(count) as i128) as usize
     }
 
-    #[inline]
-    pub(super) fn random_integer(&mut self, low: i128, high: i128) -> i128 {
-        let is_small = high - low < SMALL_RANGE;
-        let roll = self.random.below(32);
-        let special = if is_small || (roll >= 6 && self.dictionary.is_none()) {
-            None
-        } else {
-            self.special(roll, low, high)
-        };
-        let value = match special {
+    #[inline(always)]
+    fn random_integer(&mut self, low: i128, high: i128) -> i128 {
+        // The low bits decide the kind of value, and the high bits pick the commonest kind.
+        let (bits, width) = (self.random.bits(), high - low);
+        let roll = (bits % 32) as usize;
+        let is_ordinary = width < SMALL_RANGE || (roll >= 6 && self.dictionary.is_none());
+        let value = match if is_ordinary { None } else { self.special(roll, low, high) } {
             Some(value) if (low..=high).contains(&value) => value,
+            _ if width < 1 << 40 => low + ((u128::from(bits) * u128::from(width as u64 + 1)) >> 64) as i128,
             _ if low > -MAX_INTEGER && high < MAX_INTEGER => self.random.between(low, high),
             _ => self.unbounded(low, high),
         };
-        let _ = self.history.integers.try_push(value as i64);
+        if !self.history.integers.is_full() {
+            self.history.integers.push(value as i64);
+        }
         value
     }
 
+    #[inline(never)]
     fn special(&mut self, roll: usize, low: i128, high: i128) -> Option<i128> {
         let random = &mut self.random;
         let origin = 0.clamp(low, high);

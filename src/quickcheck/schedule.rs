@@ -15,14 +15,13 @@ pub struct Schedule {
 impl Schedule {
     /// A run whose sizes climb to [`MAX_SIZE`] within `cases` cases, and then start over.
     pub fn new(seed: Seed, cases: u64) -> Self {
-        Self { seed: seed.variant(0), step: MAX_SIZE / cases.clamp(1, MAX_SIZE as u64) as usize }
+        Self { seed, step: MAX_SIZE / cases.clamp(1, MAX_SIZE as u64) as usize }
     }
 
     /// The seed and size of the case at `index`.
     #[inline]
     pub fn case(&self, index: u64) -> (Seed, usize) {
         let size = ((index % MAX_SIZE as u64) as usize * self.step + self.step / 2) % MAX_SIZE + 1;
-        // A stream scrambles its seed, so neighbours are independent.
-        (Seed(self.seed.0.wrapping_add(index)), size)
+        (self.seed.variant(index), size)
     }
 }

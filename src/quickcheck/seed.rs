@@ -1,6 +1,6 @@
 //! Splittable seeds, and the stream of random numbers that a seed starts.
 
-use rand_xoshiro::Xoroshiro128PlusPlus;
+use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -27,15 +27,15 @@ impl Seed {
     }
 }
 
-/// A stream of random numbers.
+/// A stream of random numbers. Every case and every variant starts one, so it must be cheap to start.
 #[derive(Clone, Debug)]
-pub struct Random(Xoroshiro128PlusPlus);
+pub struct Random(SplitMix64);
 
 impl Random {
     /// The stream that `seed` starts.
     #[inline]
     pub fn new(seed: Seed) -> Self {
-        Self(Xoroshiro128PlusPlus::seed_from_u64(seed.0))
+        Self(SplitMix64::seed_from_u64(seed.0))
     }
 
     /// 64 random bits.

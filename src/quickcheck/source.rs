@@ -250,7 +250,7 @@ impl Source {
     }
 
     /// Draws and records one number. `fresh` makes a random one, within the limits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(
         &mut self,
         role: Role,
@@ -273,13 +273,13 @@ impl Source {
         (node != [Choice::Fresh]).then(|| fitting.map_or(0, |number| number.value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record_number(&mut self, role: Role, value: i128, low: i128, high: i128) -> i128 {
         self.record(Choice::Number(Number { value, low, high, role }));
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, choice: Choice) {
         self.output.nodes.push(choice);
     }

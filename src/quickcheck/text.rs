@@ -85,7 +85,7 @@ impl Style {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(self, random: &mut Random) -> usize {
         match self {
             Self::First(count) => random.below(count),

@@ -125,7 +125,7 @@ impl Property<'_> {
         let mut few = ArrayVec::<Value, 8>::new();
         let opened = draw.source.open(Group::Tuple(self.generators.len()));
         let many = match &self.generators {
-            generators if generators.len() > few.capacity() => draw_each(draw, generators.iter()).map(Some),
+            generators if generators.len() > few.capacity() => draw_each(draw, generators).map(Some),
             generators => generators
                 .iter()
                 .try_for_each(|generator| generator.draw(draw).map(|value| few.push(value)))

@@ -18,16 +18,33 @@ impl Shrinker<'_> {
         Some((elements, spare))
     }
 
+    /// Whether the value at `at` is an element of a list that can do without one.
+    pub(super) fn is_spare(&self, at: usize) -> bool {
+        let mut depth = 0;
+        let is_parent = |before: &usize| {
+            depth += i32::from(self.best.nodes[*before] == Choice::Close)
+                - i32::from(self.group(*before).is_some());
+            depth < 0
+        };
+        (0..at).rev().find(is_parent).and_then(|open| self.elements(open)).is_some_and(|(_, spare)| spare > 0)
+    }
+
     /// Deletes runs of elements: all, then halves, then quarters, down to single ones.
     pub(super) fn delete_elements(&mut self, open: usize) -> Step {
         let Some((mut elements, mut spare)) = self.elements(open) else { return Ok(()) };
         let counts = self.counts_of(open, elements.len());
-        let mut run = elements.len();
+        let (mut run, mut is_zeroed) = (elements.len(), false);
         while run > 0 {
             let mut end = elements.len();
             while end > 0 {
                 let start = end.saturating_sub(run);
                 let doomed = elements[start].start..elements[end - 1].end;
+                // Deleting a run that is like the one after it would give the same candidate.
+                let is_repeat = self.best.nodes[doomed.end..].starts_with(&self.best.nodes[doomed.clone()]);
+                if is_repeat && end < elements.len() {
+                    end = start;
+                    continue;
+                }
                 if (end - start <= spare && self.replaces(doomed.clone(), &[])?)
                     || self.deletes_with_count(&counts, doomed, end - start)?
                 {
@@ -36,7 +53,7 @@ impl Shrinker<'_> {
                 }
                 end = start.min(elements.len());
             }
-            if run > 2 && elements.len() > 4 && run >= elements.len() / 2 {
+            if elements.len() > 4 && !std::mem::replace(&mut is_zeroed, true) {
                 // If only the length matters, every later deletion of the same size is then one candidate.
                 self.zero(span(&self.best.nodes, open))?;
                 let Some(now) = self.elements(open) else { return Ok(()) };
@@ -117,7 +134,8 @@ impl Shrinker<'_> {
     /// Deletes an element, and lowers the numbers that may be positions in the list or its length.
     pub(super) fn delete_and_renumber(&mut self, open: usize) -> Step {
         let mut index = 0;
-        while let Some((elements, 1..)) = self.elements(open)
+        while let Some((elements, spare)) = self.elements(open)
+            && (spare > 0 || !self.counts_of(open, elements.len()).is_empty())
             && let Some(doomed) = elements.get(index)
         {
             let points_past = |(_, number): &(usize, Number)| {
@@ -129,6 +147,9 @@ impl Shrinker<'_> {
                 .filter(points_past)
                 .map(|(at, number)| (at, number.value - 1))
                 .collect();
+            if pointers.is_empty() {
+                break;
+            }
             let list = span(&self.best.nodes, open);
             let outside: Vec<_> = pointers.iter().copied().filter(|(at, _)| !list.contains(at)).collect();
             let mut deletes = |lowered: Vec<(usize, i128)>| {
@@ -158,7 +179,13 @@ impl Shrinker<'_> {
                 spliced(nodes, &[(from.clone(), &[]), (next + 1..next + 1, &nodes[from])])
             };
             let (all, last) = (moved(spare), moved(1));
-            if !(self.accepts(all)? || self.accepts(last)?) {
+            // If the two are elements of one list, the emptied one can go as well.
+            let joined = (next == end && spare == elements.len() && self.is_spare(open))
+                .then(|| spliced(&all, &[(open..open + 2, &[])]));
+            if !(joined.map_or(Ok(false), |joined| self.accepts(joined))?
+                || self.accepts(all)?
+                || self.accepts(last)?)
+            {
                 break;
             }
         }

@@ -6,6 +6,7 @@
 mod floats;
 mod lists;
 mod numbers;
+mod trades;
 mod trees;
 mod wander;
 
@@ -68,12 +69,17 @@ pub fn shrink(failing: Choices, mut run: impl FnMut(&Attempt<'_>) -> Outcome) ->
         tried: FxHashSet::default(),
         invalid: FxHashSet::default(),
         built: RefCell::default(),
+        at_an_edge: FxHashSet::default(),
         improvements: 0,
+        idle_work: 0,
         is_tentative: true,
     };
     let is_finished = shrinker.shrink().is_ok();
     Shrunk { choices: shrinker.best, is_finished }
 }
+
+/// How many choices the shrinker may copy and compare between two runs.
+const MAX_IDLE_WORK: usize = 10_000_000;
 
 struct Stopped;
 
@@ -92,7 +98,10 @@ struct Shrinker<'a> {
     tried: FxHashSet<u64>,
     invalid: FxHashSet<u64>,
     built: RefCell<FxHashSet<u64>>,
+    /// Values that a search came to through failures with no common stride.
+    at_an_edge: FxHashSet<i128>,
     improvements: usize,
+    idle_work: usize,
     is_tentative: bool,
 }
 
@@ -109,8 +118,11 @@ impl Shrinker<'_> {
             self.each(Self::lower_branch)?;
             self.each(Self::delete_and_renumber)?;
             self.each(Self::shorten_together)?;
+            self.each(Self::pack)?;
             self.each(Self::shift_between_numbers)?;
-            let last_resorts: [fn(&mut Self) -> Step; 5] = [
+            let last_resorts: [fn(&mut Self) -> Step; 7] = [
+                |this| this.each(Self::carry),
+                |this| this.each(Self::translate),
                 |this| this.each(Self::borrow),
                 |this| this.each(Self::swap_with_later),
                 |this| this.each(Self::delete_pairs),
@@ -154,6 +166,7 @@ impl Shrinker<'_> {
     fn judge(&mut self, nodes: Vec<Choice>) -> Step<Verdict> {
         let key = digest(&nodes);
         if nodes == self.best.nodes || !self.tried.insert(key) {
+            self.note_idle_work()?;
             return Ok(if self.invalid.contains(&key) { Verdict::Invalid } else { Verdict::NoBetter });
         }
         let candidate =
@@ -179,7 +192,25 @@ impl Shrinker<'_> {
 
     /// As [`Shrinker::accepts`], for an edit that only rearranges, so that its worth is plain beforehand.
     fn accepts_if_simpler(&mut self, nodes: Vec<Choice>) -> Step<bool> {
-        Ok(compare(&nodes, &self.best.nodes).is_lt() && self.accepts(nodes)?)
+        if compare(&nodes, &self.best.nodes).is_lt() {
+            self.accepts(nodes)
+        } else {
+            self.note_idle_work().map(|()| false)
+        }
+    }
+
+    /// Counts a candidate that needed no run. After many, the best case is run again, so that even a huge
+    /// one leaves its runner a chance to stop.
+    fn note_idle_work(&mut self) -> Step {
+        self.idle_work += self.best.nodes.len();
+        if self.idle_work < MAX_IDLE_WORK {
+            return Ok(());
+        }
+        self.idle_work = 0;
+        match (self.run)(&Attempt { choices: &self.best, best: &self.best, built: &self.built }) {
+            Outcome::Stop => Err(Stopped),
+            _ => Ok(()),
+        }
     }
 
     fn replaces(&mut self, range: Range<usize>, replacement: &[Choice]) -> Step<bool> {

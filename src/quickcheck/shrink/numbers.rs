@@ -1,25 +1,26 @@
 //! Passes that bring integers and characters closer to their simplest values, alone and together.
 
 use super::{Shrinker, Step, Verdict, with_values};
-use crate::quickcheck::choices::{Choice, MAX_INTEGER, Number, Role, siblings, spliced};
+use crate::quickcheck::choices::{Choice, Number, Role};
 use crate::quickcheck::text::LANDMARKS;
 
 /// How many neighbours are tried in place of a value that a filter refuses.
 const DETOUR: i128 = 128;
 /// Numbers no further apart than this may depend on each other.
 const NEAR: i128 = 8;
-/// How many later numbers one number is paired with.
-const PARTNERS: usize = 6;
 
 impl Shrinker<'_> {
     /// Finds the least step in `0..limit` at which `build` still fails, given that `limit` does.
     pub(super) fn descend(&mut self, limit: i128, build: impl Fn(i128) -> Vec<Choice>) -> Step<bool> {
-        let start = self.improvements;
+        let (before, mut stride) = (self.best.nodes.clone(), 0);
         // The first valid step from `from`, short of `to`, if it is an improvement.
         let mut probe = |from: i128, to: i128| {
             for step in (from..to).take(DETOUR as usize) {
                 match self.judge(build(step))? {
-                    Verdict::Better => return Ok(Some(step)),
+                    Verdict::Better => {
+                        stride = common_divisor(stride, limit - step);
+                        return Ok(Some(step));
+                    }
                     Verdict::NoBetter => break,
                     Verdict::Invalid => {}
                 }
@@ -48,7 +49,11 @@ impl Shrinker<'_> {
                 None => passing = middle,
             }
         }
-        Ok(self.improvements > start)
+        if stride == 1 {
+            let moved = self.best.nodes.iter().zip(&before).filter(|(now, then)| now != then);
+            self.at_an_edge.extend(moved.filter_map(|(now, _)| Some(now.number()?.value)));
+        }
+        Ok(stride > 0)
     }
 
     pub(super) fn lower_number(&mut self, at: usize) -> Step {
@@ -111,61 +116,6 @@ impl Shrinker<'_> {
         Ok(())
     }
 
-    /// Lowers a number while a later one keeps their sum, or their difference.
-    pub(super) fn shift_between_numbers(&mut self, at: usize) -> Step {
-        let partners: Vec<usize> =
-            self.values(at + 1..self.best.nodes.len()).map(|(at, _)| at).take(PARTNERS).collect();
-        for other in partners {
-            let (Some(first), Some(second)) = (self.value(at), self.value(other)) else { break };
-            if first.role != Role::Integer || second.role != Role::Integer || first.distance() == 0 {
-                continue;
-            }
-            let nodes = self.best.nodes.clone();
-            let shifted = |step: i128, sign: i128| {
-                let moved = second.value + (first.value - first.at(step)) * sign;
-                // Past its limit it wraps around, as a machine word would.
-                let wrapped = second.low + (moved - second.low).rem_euclid(second.high - second.low + 1);
-                with_values(&nodes, [(at, first.at(step)), (other, wrapped)])
-            };
-            if other == at + 1
-                && self.is_element(at)
-                && self.accepts(spliced(&shifted(0, 1), &[(at..other, &[])]))?
-            {
-                return self.shift_between_numbers(at);
-            }
-            if !self.descend(first.distance(), |step| shifted(step, 1))? && second.distance() > 0 {
-                self.descend(first.distance(), |step| shifted(step, -1))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Lowers a number by one and raises the next to its limit, as when 1:00 becomes 0:59.
-    pub(super) fn borrow(&mut self, at: usize) -> Step {
-        if let (Some(first), Some(second)) = (self.value(at), self.value(at + 1))
-            && (first.role, second.role) == (Role::Integer, Role::Integer)
-            && first.distance() > 0
-            && !self.is_element(at)
-        {
-            let limit = if first.value > first.origin() { second.high } else { second.low };
-            if limit.abs() < MAX_INTEGER {
-                self.accepts(with_values(
-                    &self.best.nodes,
-                    [(at, first.at(first.distance() - 1)), (at + 1, limit)],
-                ))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether the number at `at` lies directly in a list that can spare it.
-    fn is_element(&self, at: usize) -> bool {
-        let nodes = &self.best.nodes;
-        let open = (0..at).rev().find(|before| nodes[*before].number().is_none());
-        open.and_then(|open| Some((open, self.group(open)?.lengths()?)))
-            .is_some_and(|(open, (min, _))| siblings(nodes, open + 1).count() > min)
-    }
-
     /// Tries what a search by halves cannot see: failures that come only at every so many values.
     pub(super) fn leap(&mut self, at: usize) -> Step {
         let Some(number) =
@@ -184,7 +134,9 @@ impl Shrinker<'_> {
                 return Ok(());
             }
         }
-        for stride in (2..=16).chain([24, 60, 100, 256, 1000]).filter(|stride| *stride < distance) {
+        let is_open = !self.at_an_edge.contains(&number.value);
+        for stride in (2..=16).chain([24, 60, 100, 256, 1000]).filter(|stride| is_open && *stride < distance)
+        {
             if self.accepts(moved(distance - stride))? {
                 self.descend(distance / stride - 1, |step| moved(distance % stride + step * stride))?;
                 break;
@@ -192,4 +144,8 @@ impl Shrinker<'_> {
         }
         Ok(())
     }
+}
+
+fn common_divisor(a: i128, b: i128) -> i128 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
 }
