@@ -5,17 +5,20 @@ require_relative "../steelyard"
 module Steelyard
   # `forall`, `assume` and `classify` in a test. There a property fails by an expectation, an error or
   # `false`, its seed is the framework's, and its last failure is stored under the test's name.
+  #
+  # Every test gets these, so each gives way to a method of the same name that the suite has already.
   module ForallHelper
-    # Leaves the case, which then counts neither way, unless the condition holds.
-    # @param condition [Object]
-    # @return [true]
-    def assume(condition) = Steelyard.assume(condition)
+    # As {Steelyard.forall}.
+    # @return [Object]
+    def forall(...) = defined?(super) ? super : steelyard_forall(...)
 
-    # Counts the case under a label, for the distribution that is printed when the property has passed.
-    # @param label [#to_s]
-    # @param applies [Object]
-    # @return [true]
-    def classify(label, applies = true) = Steelyard.classify(label, applies) # rubocop:disable Style/OptionalBooleanParameter
+    # As {Steelyard.assume}.
+    # @return [Object]
+    def assume(...) = defined?(super) ? super : Steelyard.assume(...)
+
+    # As {Steelyard.classify}.
+    # @return [Object]
+    def classify(...) = defined?(super) ? super : Steelyard.classify(...)
 
     private
 
@@ -30,14 +33,16 @@ module Steelyard
     module ForRSpec
       include ForallHelper
 
+      private
+
       # @param generators [Array<Steelyard::Gen, String>]
       # @param options [Hash{Symbol => Integer, nil}] `seed:` and `cases:`
       # @return [Steelyard::Passed]
-      def forall(*generators, **options, &)
+      def steelyard_forall(*generators, **options, &property)
         name = steelyard_property_name(::RSpec.current_example&.full_description.to_s)
         # Under `aggregate_failures` an expectation would not raise, and there would be nothing to shrink.
         ::RSpec::Support.with_failure_notifier(::RSpec::Support::DEFAULT_FAILURE_NOTIFIER) do
-          ForallHelper.check(name, ::RSpec.configuration.seed, *generators, **options, &)
+          ForallHelper.check(name, ::RSpec.configuration.seed, *generators, **options, &property)
         end
       end
     end
@@ -46,10 +51,12 @@ module Steelyard
     module ForMinitest
       include ForallHelper
 
+      private
+
       # @param generators [Array<Steelyard::Gen, String>]
       # @param options [Hash{Symbol => Integer, nil}] `seed:` and `cases:`
       # @return [Steelyard::Passed]
-      def forall(*generators, **options, &)
+      def steelyard_forall(*generators, **options, &)
         self.assertions += 1
         seed = ::Minitest.seed if ::Minitest.respond_to?(:seed)
         ForallHelper.check(steelyard_property_name("#{self.class}##{name}"), seed, *generators, **options, &)

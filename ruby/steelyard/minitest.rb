@@ -2,6 +2,7 @@
 
 require "minitest"
 require "minitest/test"
+require_relative "forall_helper"
 require_relative "suite"
 
 module Steelyard
@@ -25,6 +26,7 @@ module Steelyard
   end
 end
 
+Minitest::Test.include(Steelyard::ForallHelper::ForMinitest)
 Steelyard::Suite.start
 # Minitest runs its tests at exit, and sets its status after this callback.
 Minitest.after_run { Steelyard::Suite.report_at_exit }

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "rspec/core"
+require_relative "forall_helper"
 require_relative "suite"
 
 module Steelyard
@@ -22,6 +23,7 @@ Steelyard::Suite.start
 Steelyard::Suite.report_at_exit
 
 RSpec.configure do |config|
+  config.include Steelyard::ForallHelper::ForRSpec
   config.backtrace_exclusion_patterns << /#{Regexp.escape(__dir__)}/
   config.before(:suite) do
     config.reporter.register_listener(Steelyard::RSpecListener, :example_started, :example_finished)

@@ -8,7 +8,7 @@ use magnus::{
 };
 
 use super::errors::FALSIFIED;
-use super::generator::{argument_error, block, generators, seed_or_random};
+use super::gen_arguments::{argument_error, block, generators, seed_or_random};
 use crate::arbitrary::forall::{self, DEFAULT_CASES, Property, Tally};
 use crate::arbitrary::register_factory;
 use crate::vm::{object, reflect};

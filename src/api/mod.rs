@@ -5,6 +5,7 @@ pub mod errors;
 pub mod finding;
 mod forall;
 mod function;
+mod gen_arguments;
 mod generator;
 pub mod native;
 pub mod report;

@@ -4,6 +4,7 @@
 //! [`Draw::describing`], take [`Draw::again`], build the values anew and ask for their [`Draw::code`]:
 //! they are then as they were before the run, and their functions know the calls that were made.
 
+mod answers;
 mod code;
 mod collections;
 mod combinators;
@@ -17,12 +18,14 @@ mod factories;
 pub mod forall;
 mod function;
 mod generator;
+mod named;
 mod recursion;
 mod scalars;
 mod shape;
 mod stand_in;
 mod table;
 
+pub use answers::{Answers, FUNCTION};
 pub use code::Code;
 pub use compile::{Classes, Compiler, Unbuildable};
 pub use construct::Call;
@@ -30,5 +33,4 @@ pub use core_classes::required_features;
 pub use digest::digest;
 pub use draw::{Draw, Drawn, Stop};
 pub use factories::{factory_for, register_factory};
-pub use function::{Answers, FUNCTION};
 pub use generator::{Gen, GenObject, Generate, Recursion};

@@ -7,6 +7,7 @@ mod choices;
 mod dictionary;
 mod floats;
 mod integers;
+mod lengths;
 mod mutate;
 mod recording;
 mod schedule;
@@ -15,16 +16,19 @@ mod shrink;
 mod source;
 mod store;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use choices::{Choices, Group, MAX_INTEGER};
 pub use dictionary::Dictionary;
+pub use lengths::Length;
 pub use mutate::mutate;
 pub use recording::Recording;
 pub use schedule::{MAX_SIZE, Schedule};
 pub use seed::{Random, Seed};
 pub use shrink::{Attempt, Outcome, Shrunk, shrink};
-pub use source::{Length, Source};
+pub use source::Source;
 pub use store::{Failure, Store};
 pub use table::{Key, MAX_ROWS, Table};
 pub use text::Alphabet;

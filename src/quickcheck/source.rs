@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::choices::{Choice, Number, Role, siblings, span};
+use super::choices::{Choice, Number, Role, span};
 use super::integers::History;
 use super::{Choices, Dictionary, Group, Random, Recording, Seed, Table};
 
@@ -16,8 +16,8 @@ pub struct Source {
     pub(super) dictionary: Option<Arc<Dictionary>>,
     pub(super) history: History,
     /// `None` unless this is a replay.
-    input: Option<Arc<Choices>>,
-    position: usize,
+    pub(super) input: Option<Arc<Choices>>,
+    pub(super) position: usize,
     pub(super) output: Recording,
     /// The functions of an earlier draw of the same case, to be shared with it.
     pub(super) earlier: Vec<Arc<Table>>,
@@ -29,24 +29,6 @@ pub(super) enum Feed {
     Replay,
     /// A replay has run out of choices for the value in hand.
     Simplest,
-}
-
-/// How many elements a collection may have.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Length {
-    /// The fewest.
-    pub min: usize,
-    /// The most. Without a limit, lengths grow with the size of the case.
-    pub max: Option<usize>,
-}
-
-impl Length {
-    /// Any length.
-    pub const ANY: Self = Self { min: 0, max: None };
-
-    pub(super) fn limit(self) -> usize {
-        self.max.unwrap_or(u32::MAX as usize)
-    }
 }
 
 /// An open group. Hand it to [`Source::close`].
@@ -155,19 +137,6 @@ impl Source {
         self.record(Choice::Close);
     }
 
-    /// Starts a collection, and says how many elements to draw. A random one that `must_end` a recursion
-    /// is as short as it may be.
-    #[inline]
-    pub fn open_list(&mut self, length: Length, must_end: bool) -> (Opened, usize) {
-        let opened = self.open(Group::List(length.min, length.limit()));
-        let count = if must_end && self.feed == Feed::Random { length.min } else { self.count(length) };
-        if self.feed == Feed::Random && count > 3 {
-            // The more elements, the smaller each, so that nesting does not multiply without end.
-            self.size = (self.size * 2 / count.isqrt().max(3)).max(1);
-        }
-        (opened, count)
-    }
-
     /// Starts one of several alternatives, and says which. `pick` makes a random choice; `ending` is
     /// the alternative to take when there is nothing to replay.
     pub fn open_branch(
@@ -223,30 +192,6 @@ impl Source {
         self.output.tables.truncate(bookmark.tables);
         self.position = bookmark.fresh.unwrap_or(self.position);
         self.size = (self.size + 1).min(super::MAX_SIZE);
-    }
-
-    /// How many children the group just opened has.
-    #[inline]
-    pub(super) fn count(&mut self, length: Length) -> usize {
-        match (self.feed, &self.input) {
-            (Feed::Random, _) => self.random_length(length),
-            (Feed::Replay, Some(input)) => {
-                siblings(&input.nodes, self.position).count().clamp(length.min, length.limit())
-            }
-            _ => length.min,
-        }
-    }
-
-    #[inline]
-    fn random_length(&mut self, length: Length) -> usize {
-        let room = length.limit() - length.min;
-        let most = match length.max {
-            Some(_) if room <= 32 => room,
-            Some(_) => room.min(room * self.size / 64 + 1),
-            None if self.random.one_in(8) => self.size + 1,
-            None => self.size / 8 + 3,
-        };
-        length.min + self.random.below(most + 1)
     }
 
     /// Draws and records one number. `fresh` makes a random one, within the limits.

@@ -6,12 +6,9 @@ use super::{Shrinker, Step, with_values};
 use crate::quickcheck::Group;
 use crate::quickcheck::choices::{Choice, Number, Role, children, span, spliced};
 
-/// Passes that try every pair keep to lists no longer than this.
-const SHORT: usize = 12;
-
 impl Shrinker<'_> {
     /// The elements of the list at `open`, and how many of them it can spare.
-    fn elements(&self, open: usize) -> Option<(Vec<Range<usize>>, usize)> {
+    pub(super) fn elements(&self, open: usize) -> Option<(Vec<Range<usize>>, usize)> {
         let (min, _) = self.group(open)?.lengths()?;
         let elements = children(&self.best.nodes, open);
         let spare = elements.len().saturating_sub(min);
@@ -89,33 +86,6 @@ impl Shrinker<'_> {
         Ok(false)
     }
 
-    /// Lowers a number that `bind` made the length of several lists, and deletes the same place in each.
-    pub(super) fn shorten_together(&mut self, open: usize) -> Step {
-        while self.group(open) == Some(Group::Bind)
-            && let Some(count) = self.value(open + 1).filter(|count| count.distance() > 0)
-        {
-            let nodes = with_values(&self.best.nodes, [(open + 1, count.at(count.distance() - 1))]);
-            let lists = span(&nodes, open).filter_map(|at| self.elements(at));
-            let lists: Vec<_> = lists
-                .filter(|(elements, spare)| *spare == 0 && elements.len() as i128 == count.value)
-                .collect();
-            let start = self.improvements;
-            for index in (0..count.value as usize).take(if lists.len() > 1 { SHORT } else { 0 }) {
-                let mut doomed: Vec<_> =
-                    lists.iter().map(|(elements, _)| (elements[index].clone(), &[][..])).collect();
-                doomed.sort_by_key(|(range, _)| range.start);
-                doomed.dedup_by(|(inner, _), (outer, _)| inner.start < outer.end);
-                if self.accepts(spliced(&nodes, &doomed))? {
-                    break;
-                }
-            }
-            if self.improvements == start {
-                break;
-            }
-        }
-        Ok(())
-    }
-
     /// Deletes a slot of a tuple whose width may have come from an earlier number.
     pub(super) fn delete_slots(&mut self, open: usize) -> Step {
         let slots = children(&self.best.nodes, open);
@@ -187,27 +157,6 @@ impl Shrinker<'_> {
                 || self.accepts(last)?)
             {
                 break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Deletes two elements at once, such as a push and its pop, or the same place in two lists.
-    pub(super) fn delete_pairs(&mut self, open: usize) -> Step {
-        let Some((elements, spare @ 1..)) =
-            self.elements(open).filter(|(elements, _)| elements.len() <= SHORT)
-        else {
-            return Ok(());
-        };
-        let later = span(&self.best.nodes, open).end..self.best.nodes.len();
-        let twins: Vec<_> =
-            later.filter_map(|at| self.elements(at)).filter(|(_, spare)| *spare > 0).take(2).collect();
-        for (index, first) in elements.iter().enumerate() {
-            let own = elements[index + 1..].iter().filter(|_| spare > 1);
-            for second in own.chain(twins.iter().filter_map(|(twin, _)| twin.get(index))) {
-                if self.accepts(spliced(&self.best.nodes, &[(first.clone(), &[]), (second.clone(), &[])]))? {
-                    return Ok(());
-                }
             }
         }
         Ok(())

@@ -8,6 +8,7 @@ mod lists;
 mod numbers;
 mod trades;
 mod trees;
+mod twins;
 mod wander;
 
 use std::cell::RefCell;
@@ -117,6 +118,7 @@ impl Shrinker<'_> {
             self.each(Self::sort_children)?;
             self.each(Self::lower_branch)?;
             self.each(Self::delete_and_renumber)?;
+            self.each(Self::delete_from_twins)?;
             self.each(Self::shorten_together)?;
             self.each(Self::pack)?;
             self.each(Self::shift_between_numbers)?;

@@ -1,13 +1,10 @@
 # frozen_string_literal: true
 
-require "open3"
-require "tmpdir"
-
 Gen = Steelyard::Gen
 
 # Each example runs in an empty project, so that no stored failure reaches another.
 RSpec.shared_context "with properties" do
-  around { |example| Dir.mktmpdir { |folder| Dir.chdir(folder) { example.run } } }
+  around { |example| Dir.chdir(project.root) { example.run } }
 
   def falsify(*generators, seed: 1, cases: 5000, &property)
     Steelyard.forall(*generators, seed:, cases:, &property)
@@ -19,11 +16,10 @@ RSpec.shared_context "with properties" do
   # The different counterexamples that several seeds lead to.
   def smallest(*generators, &) = (1..12).map { falsify(*generators, seed: _1, &).arguments }.uniq
 
-  # The output of a new Ruby that can load Steelyard, or with `plain` cannot.
+  # All the output of a new Ruby that can load Steelyard, or with `plain` cannot.
   def run_ruby(*arguments, plain: false, input: "")
-    load_path = plain ? [] : ["-I", File.expand_path("../../../ruby", __dir__)]
-    environment = plain ? { "RUBYOPT" => nil, "RUBYLIB" => nil } : {}
-    Open3.capture2e(environment, RbConfig.ruby, *load_path, *arguments, stdin_data: input).first
+    command = plain ? [:run, RbConfig.ruby] : [:ruby]
+    project.public_send(*command, *arguments, stdin_data: input).then { _1.out + _1.err }
   end
 
   def evaluate(source) = TOPLEVEL_BINDING.dup.eval(source)
