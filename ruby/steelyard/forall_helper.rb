@@ -58,7 +58,8 @@ module Steelyard
       # @return [Steelyard::Passed]
       def steelyard_forall(*generators, **options, &)
         self.assertions += 1
-        seed = ::Minitest.seed if ::Minitest.respond_to?(:seed)
+        # Older versions only pass their seed to `srand`.
+        seed = ::Minitest.respond_to?(:seed) ? ::Minitest.seed : Random.seed
         ForallHelper.check(steelyard_property_name("#{self.class}##{name}"), seed, *generators, **options, &)
       rescue Falsified => e
         # Minitest counts any other class as an error in the test, and not as its failure.

@@ -51,7 +51,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write(&mut self, value: Value) -> Result<String, Error> {
         let ruby = self.draw.ruby;
-        if let Some(recipe) = self.draw.recipe(value) {
+        if let Some(recipe) = self.draw.recipe(value)? {
             self.has_recipe = true;
             return Ok(recipe);
         }

@@ -109,12 +109,13 @@ struct Blocked {
 }
 
 impl Blocked {
-    fn call(&self, value: Value) -> Result<Value, Error> {
-        self.block.call((value,))
+    fn map(&self, draw: &mut Draw<'_>) -> Drawn {
+        let value = self.inner[0].draw(draw)?;
+        Ok(draw.lend(value, self.block)?)
     }
 
     fn bind(&self, draw: &mut Draw<'_>) -> Drawn {
-        let next = self.call(self.inner[0].draw(draw)?)?;
+        let next = self.map(draw)?;
         Gen::from_ruby(draw.ruby, next)?.draw(draw)
     }
 
@@ -128,15 +129,15 @@ impl Blocked {
 impl Generate for Blocked {
     fn generate(&self, draw: &mut Draw<'_>) -> Drawn {
         match self.kind {
-            Kind::Map => Ok(self.call(self.inner[0].draw(draw)?)?),
+            Kind::Map => self.map(draw),
             Kind::Bind => {
                 let opened = draw.source.open(Group::Bind);
                 let value = self.bind(draw);
                 draw.source.close(opened);
                 value
             }
-            Kind::Filter => match draw_until(draw, &self.inner[0], |_, value| {
-                Ok(self.call(value)?.to_bool().then_some(value))
+            Kind::Filter => match draw_until(draw, &self.inner[0], |draw, value| {
+                Ok(draw.lend(value, self.block)?.to_bool().then_some(value))
             })? {
                 Some(value) => Ok(value),
                 None => Err(self.refusal()?),

@@ -1,13 +1,15 @@
 //! One case being built: its source of decisions, and what is known about the values made so far.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use magnus::block::Proc;
 use magnus::value::ReprValue;
-use magnus::{Error, RHash, RString, Ruby, Value};
+use magnus::{Error, RArray, RHash, Ruby, Value};
 
-use super::Code;
 use super::generator::MAX_DEPTH;
+use super::shape::is_plain;
+use super::{Code, digest};
 use crate::api::errors::error;
 use crate::quickcheck::{Seed, Source};
 use crate::vm::{Held, object};
@@ -33,6 +35,7 @@ pub type Drawn<T = Value> = Result<T, Stop>;
 #[derive(Default)]
 pub(super) struct Notes {
     guesses: RefCell<Vec<Rc<str>>>,
+    has_changes: Cell<bool>,
     /// Has a reference for each default answer that is being written.
     defaults: Rc<()>,
 }
@@ -109,12 +112,32 @@ impl<'a> Draw<'a> {
 
     /// Records that `code` builds `value`, for an object whose looks do not tell how it was made.
     pub fn note_recipe(&mut self, value: Value, code: &str) -> Result<(), Error> {
-        if super::shape::is_plain(self.ruby, value)? { Ok(()) } else { self.ledger()?.aset(value, code) }
+        if is_plain(self.ruby, value)? {
+            return Ok(());
+        }
+        let state = digest(self.ruby, value)?;
+        self.ledger()?.aset(value, (code, state))
     }
 
-    pub(super) fn recipe(&self, value: Value) -> Option<String> {
-        let ledger = RHash::from_value(self.ledger.as_ref()?.get())?;
-        RString::from_value(ledger.get(value)?).map(object::text)
+    /// Runs a user's block on `value`. If that changes it, recipes are no longer taken on trust.
+    #[inline]
+    pub(super) fn lend(&mut self, value: Value, block: Proc) -> Result<Value, Error> {
+        let before =
+            (self.is_describing && self.ledger.is_some()).then(|| digest(self.ruby, value)).transpose()?;
+        let result = block.call((value,))?;
+        if before.is_some() && before != Some(digest(self.ruby, value)?) {
+            self.notes.has_changes.set(true);
+        }
+        Ok(result)
+    }
+
+    pub(super) fn recipe(&self, value: Value) -> Result<Option<String>, Error> {
+        let ledger = self.ledger.as_ref().and_then(|held| RHash::from_value(held.get()));
+        let Some(entry) = ledger.and_then(|ledger| RArray::from_value(ledger.get(value)?)) else {
+            return Ok(None);
+        };
+        let is_stale = self.notes.has_changes.get() && entry.entry::<u64>(1)? != digest(self.ruby, value)?;
+        Ok(Some(object::text(entry.entry(0)?)).filter(|_| !is_stale))
     }
 
     /// What the guessed values of this case stood for, the answers of its functions included.

@@ -149,8 +149,10 @@ impl Trail {
 pub(super) fn is_plain(ruby: &Ruby, value: Value) -> Result<bool, Error> {
     fn walk(ruby: &Ruby, value: Value, trail: &mut Trail) -> Result<bool, Error> {
         let class = || object::name(object::class(value));
-        let is_core =
-            || class().is_some_and(|name| ["Array", "Hash", "Set", "String"].contains(&name.as_str()));
+        let is_core = || {
+            !object::is_singleton(object::method_table(value))
+                && class().is_some_and(|name| ["Array", "Hash", "Set", "String"].contains(&name.as_str()))
+        };
         let parts = match Shape::of(ruby, value)? {
             Shape::Literal if RString::from_value(value).is_some() => return Ok(is_core()),
             Shape::Literal => {

@@ -111,7 +111,7 @@ impl Compiler<'_> {
                     steps.push("o.freeze".to_owned());
                 }
                 if let Some(code) = described {
-                    draw.ledger()?.aset(base, format!("{}.tap {{ |o| {} }}", code.text, steps.join("; ")))?;
+                    draw.note_recipe(base, &format!("{}.tap {{ |o| {} }}", code.text, steps.join("; ")))?;
                 }
                 Ok(Some(base))
             },

@@ -6,7 +6,7 @@ RSpec.describe "The forall helper" do
   describe "in RSpec" do
     def run_spec(body, *arguments, above: "")
       project.write("spec/a_spec.rb" => "require 'twice'\n#{above}\nRSpec.describe('a') do\n#{body}\nend")
-      project.rspec("-r", "steelyard/rspec", *arguments)
+      project.rspec("-r", "steelyard/rspec", "spec", *arguments)
     end
 
     it "judges by expectations and false, and takes nil for a pass" do

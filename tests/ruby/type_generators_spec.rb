@@ -64,6 +64,12 @@ RSpec.describe "A type as a generator" do
     expect(failure.sources.map { evaluate(_1) }).to eq failure.arguments
   end
 
+  it "shows an object as it is after a map has changed it" do
+    stub_const("Plain", Struct.new(:a))
+    failure = falsify(Gen.of("Plain").map { _1.tap { |plain| plain.a = 5 } }) { false }
+    expect([evaluate(failure.sources.first).a, failure.message]).to match [5, /a=5/]
+  end
+
   it "builds a class by its factory, which may hold the class itself" do
     stub_const("Link", Class.new { attr_accessor :rest })
     Steelyard.factory("Link") { Gen.of("Link, nil").map { |rest| Link.new.tap { _1.rest = rest } } }

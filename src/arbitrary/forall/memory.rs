@@ -1,6 +1,7 @@
 //! Finds a property's last failure in the state folder, by a name that survives most edits.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 use magnus::value::ReprValue;
 use magnus::{Error, Value};
@@ -8,7 +9,10 @@ use magnus::{Error, Value};
 use super::Property;
 use crate::config::Root;
 use crate::quickcheck::{Failure, Store};
-use crate::vm::reflect;
+use crate::vm::{Global, reflect};
+
+/// A working directory and its project. Finding that takes longer than a hundred cases do.
+static LAST_ROOT: Global<RefCell<Option<(PathBuf, Root)>>> = Global::new();
 
 pub(super) struct Memory<'a> {
     property: &'a Property<'a>,
@@ -18,7 +22,12 @@ pub(super) struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn of(property: &'a Property<'a>) -> Self {
-        Self { property, root: Root::find().ok() }
+        let root = std::env::current_dir().ok().map(|here| {
+            let mut last = LAST_ROOT.get(property.ruby).borrow_mut();
+            let known = last.take().filter(|(from, _)| *from == here);
+            last.insert(known.unwrap_or_else(|| (here.clone(), Root::above(&here)))).1.clone()
+        });
+        Self { property, root }
     }
 
     /// A file that cannot be read costs a warning and the head start, never the run.

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "set"
+
 Gen = Steelyard::Gen
 
 # Each example runs in an empty project, so that no stored failure reaches another.
