@@ -39,6 +39,8 @@ module Steelyard
       # @param options [Hash{Symbol => Integer, nil}] `seed:` and `cases:`
       # @return [Steelyard::Passed]
       def steelyard_forall(*generators, **options, &property)
+        raise ArgumentError, "`forall` needs a block" unless property
+
         name = steelyard_property_name(::RSpec.current_example&.full_description.to_s)
         # Under `aggregate_failures` an expectation would not raise, and there would be nothing to shrink.
         ::RSpec::Support.with_failure_notifier(::RSpec::Support::DEFAULT_FAILURE_NOTIFIER) do
