@@ -1,10 +1,9 @@
 //! Calls Ruby methods with Rust values.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use magnus::value::{Id, ReprValue};
-use magnus::{RHash, Ruby, Value};
+use magnus::{RHash, RString, Ruby, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,7 +14,7 @@ use super::to_ruby::to_ruby;
 use super::{Error, Host};
 use crate::SetupError;
 use crate::vm::embed::Message;
-use crate::vm::{Held, object};
+use crate::vm::{Held, collection, object};
 
 /// A name such as `Shop::Pricing.total`, in parts.
 pub(super) struct Target {
@@ -25,17 +24,17 @@ pub(super) struct Target {
 
 /// The names that have been parsed. Their constants are looked up at each call, so a reload is followed.
 #[derive(Default)]
-pub(super) struct Targets(RefCell<FxHashMap<Box<str>, Rc<Target>>>);
+pub(super) struct Targets(RefCell<FxHashMap<Box<str>, &'static Target>>);
 
 impl Targets {
     #[inline]
-    pub fn get(&self, ruby: &Ruby, name: &str) -> Result<Rc<Target>, SetupError> {
-        let known = self.0.borrow().get(name).cloned();
+    pub fn get(&self, ruby: &Ruby, name: &str) -> Result<&'static Target, SetupError> {
+        let known = self.0.borrow().get(name).copied();
         known.map_or_else(|| self.add(ruby, name), Ok)
     }
 
     #[cold]
-    fn add(&self, ruby: &Ruby, name: &str) -> Result<Rc<Target>, SetupError> {
+    fn add(&self, ruby: &Ruby, name: &str) -> Result<&'static Target, SetupError> {
         let (constants, method) = match name.split_once('.') {
             Some((owner, method)) => (owner.trim_start_matches("::").split("::").collect(), method),
             None => (Vec::new(), name),
@@ -50,8 +49,9 @@ impl Targets {
             )));
         }
         let constants = constants.iter().map(|word| ruby.intern(word)).collect();
-        let target = Rc::new(Target { constants, method: ruby.intern(method) });
-        self.0.borrow_mut().insert(name.into(), target.clone());
+        // It lasts as long as the symbols in it.
+        let target = &*Box::leak(Box::new(Target { constants, method: ruby.intern(method) }));
+        self.0.borrow_mut().insert(name.into(), target);
         Ok(target)
     }
 }
@@ -174,7 +174,15 @@ impl<T: Serialize> Argument for Keywords<T> {
 
     fn convert(&self, ruby: &Ruby) -> Result<Value, Misfit> {
         let given = RHash::from_value(to_ruby(ruby, &self.0)?)
-            .ok_or(Misfit::new("keywords need a struct or a map"))?;
+            .ok_or_else(|| Misfit::new("keywords need a struct or a map"))?;
+        let mut has_strings = false;
+        collection::each_pair(given, |key, _| {
+            has_strings = RString::from_value(key).is_some();
+            !has_strings
+        });
+        if !has_strings {
+            return Ok(given.as_value());
+        }
         let symbols = ruby.sym_new("to_sym").as_value().funcall("to_proc", ());
         symbols.and_then(|block| given.funcall_with_block("transform_keys", (), block)).map_err(Misfit::new)
     }

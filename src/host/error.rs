@@ -70,8 +70,12 @@ fn describe(ruby: &Ruby, exception: Value) -> (String, String, Vec<String>) {
 
 /// Why a value cannot cross between Rust and Ruby.
 #[derive(Debug, thiserror::Error)]
-#[error("{why}{}{path}", if path.is_empty() { "" } else { ", at " })]
-pub struct Misfit {
+#[error("{}{}{}", .0.why, if .0.path.is_empty() { "" } else { ", at " }, .0.path)]
+pub struct Misfit(Box<Fault>);
+
+/// It is boxed so that a converted value comes back in registers.
+#[derive(Debug)]
+struct Fault {
     why: String,
     /// The way to the part at fault, such as `[2][:name]`.
     path: String,
@@ -79,14 +83,16 @@ pub struct Misfit {
 
 impl Misfit {
     pub(super) fn new(why: impl ToString) -> Self {
-        Self { why: why.to_string(), path: String::new() }
+        Self(Box::new(Fault { why: why.to_string(), path: String::new() }))
     }
 
     /// The same fault, seen from the collection that has it under `key`.
-    pub(super) fn under(self, key: impl std::fmt::Display) -> Self {
+    #[cold]
+    pub(super) fn under(mut self, key: impl std::fmt::Display) -> Self {
         const LONGEST_PATH: usize = 80;
-        let path = format!("[{key}]{}", self.path);
-        Self { path: if path.len() > LONGEST_PATH { format!("[{key}]...") } else { path }, ..self }
+        let path = format!("[{key}]{}", self.0.path);
+        self.0.path = if path.len() > LONGEST_PATH { format!("[{key}]...") } else { path };
+        self
     }
 }
 

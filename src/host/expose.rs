@@ -87,7 +87,7 @@ impl Host {
                 |panic| Err(raise(ruby, "Panic", format!("{name} panicked: {}", reason(&*panic)))),
             )
         });
-        self.settle(define(self.ruby(), &target, body))
+        self.settle(define(self.ruby(), target, body))
     }
 }
 

@@ -97,6 +97,13 @@ impl<'a> ser::Serializer for Writer<'a> {
         self.tagged(Some(name), data.serialize(self)?)
     }
 
+    /// magnus adds elements in batches, which is ten times quicker than one by one.
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Converted {
+        let converted =
+            items.into_iter().enumerate().map(|(at, item)| item.serialize(self).map_err(|why| why.under(at)));
+        self.0.ary_try_from_iter(converted).map(RArray::as_value)
+    }
+
     fn serialize_seq(self, size: Option<usize>) -> Result<Self::SerializeSeq, Misfit> {
         self.list(None, size.unwrap_or(0))
     }

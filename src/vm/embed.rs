@@ -167,8 +167,8 @@ impl Message<'_> {
     /// Makes the call. It shares one `protect` with the look-ups, which is most of their cost.
     #[inline]
     pub fn send(&self, start: Value, arguments: &[Value]) -> Result<Value, Error> {
-        let call = if self.may_be_private { rb_sys::rb_funcallv_kw } else { rb_sys::rb_funcallv_public_kw };
-        let (count, keywords) = (arguments.len() as c_int, c_int::from(self.has_keywords));
+        let (method, count, list) =
+            (self.method.as_raw(), arguments.len() as c_int, arguments.as_ptr().cast());
         // SAFETY: a `Value` is a `VALUE`, constants are looked up only in modules, and nothing needs dropping.
         let sent = protect(|| unsafe {
             let mut receiver = start.as_raw();
@@ -178,7 +178,13 @@ impl Message<'_> {
                 }
                 receiver = rb_sys::rb_const_get_from(receiver, name.as_raw());
             }
-            call(receiver, self.method.as_raw(), count, arguments.as_ptr().cast(), keywords)
+            // Only the forms without keywords use Ruby's cache of calls.
+            match (self.may_be_private, self.has_keywords) {
+                (true, false) => rb_sys::rb_funcallv(receiver, method, count, list),
+                (false, false) => rb_sys::rb_funcallv_public(receiver, method, count, list),
+                (true, true) => rb_sys::rb_funcallv_kw(receiver, method, count, list, 1),
+                (false, true) => rb_sys::rb_funcallv_public_kw(receiver, method, count, list, 1),
+            }
         });
         sent.map(value)
     }
