@@ -67,6 +67,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bare_add = || bare.funcall::<_, _, i64>(add, (black_box(1), 2)).unwrap();
     compare("two Integers, by name", bare_add, || host.call("Checked.add", (black_box(1), 2)).unwrap());
     compare("two Integers, on an Object", bare_add, || object.call("add", (black_box(1), 2)).unwrap());
+    let checked: Value = ruby.eval("Checked").expect("it was loaded");
+    compare("(the checks alone)", bare_add, || checked.funcall(add, (black_box(1), 2)).unwrap());
     compare(
         "a String, there and back",
         || bare.funcall::<_, _, String>(same, ("a short name",)).unwrap(),
