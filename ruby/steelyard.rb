@@ -2,3 +2,4 @@
 
 require_relative "steelyard/native"
 require_relative "steelyard/checking"
+require_relative "steelyard/fuzzing"

@@ -6,12 +6,14 @@ pub mod arbitrary;
 pub mod check;
 pub mod cli;
 pub mod config;
+pub mod fuzz;
 #[cfg(feature = "embed")]
 pub mod host;
 pub mod lint;
 pub mod quickcheck;
 pub mod report;
 pub mod resolve;
+pub mod sandbox;
 pub mod signature;
 pub mod trace;
 pub mod types;

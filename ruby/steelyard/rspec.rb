@@ -2,6 +2,7 @@
 
 require "rspec/core"
 require_relative "forall_helper"
+require_relative "fuzz_matcher"
 require_relative "suite"
 
 module Steelyard
@@ -24,6 +25,7 @@ Steelyard::Suite.report_at_exit
 
 RSpec.configure do |config|
   config.include Steelyard::ForallHelper::ForRSpec
+  config.include Steelyard::FuzzMatcher::Helper
   config.backtrace_exclusion_patterns << /#{Regexp.escape(__dir__)}/
   config.before(:suite) do
     config.reporter.register_listener(Steelyard::RSpecListener, :example_started, :example_finished)

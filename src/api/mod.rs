@@ -5,6 +5,7 @@ pub mod errors;
 pub mod finding;
 mod forall;
 mod function;
+mod fuzz;
 mod gen_arguments;
 mod generator;
 pub mod native;
@@ -24,5 +25,6 @@ pub(crate) fn init(ruby: &Ruby) -> Result<(), Error> {
     generator::init(ruby, steelyard)?;
     function::init(ruby)?;
     forall::init(ruby, steelyard)?;
+    fuzz::init(steelyard)?;
     Ok(())
 }

@@ -59,6 +59,11 @@ fn all(ruby: &Ruby) -> Vec<Rc<Session>> {
     SESSIONS.get(ruby).running.borrow().values().cloned().collect()
 }
 
+/// In a fork that is about to fuzz: its calls must not reach the program's own report.
+pub fn abandon_sessions(ruby: &Ruby) -> Result<(), Error> {
+    SESSIONS.get(ruby).running.take().values().try_for_each(|session| session.abandon(ruby))
+}
+
 fn keep(ruby: &Ruby, session: Session) -> u64 {
     let sessions = SESSIONS.get(ruby);
     sessions.opened.set(sessions.opened.get() + 1);

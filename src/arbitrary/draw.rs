@@ -145,7 +145,8 @@ impl<'a> Draw<'a> {
         self.notes.guesses.borrow().clone()
     }
 
-    pub(super) fn note_guess(&self, what: &Rc<str>) {
+    /// Counts the case as resting on a guess at `what`.
+    pub fn note_guess(&self, what: &Rc<str>) {
         let mut guesses = self.notes.guesses.borrow_mut();
         if !guesses.contains(what) {
             guesses.push(what.clone());
@@ -159,6 +160,11 @@ impl<'a> Draw<'a> {
         let ledger: RHash = self.ruby.hash_new().funcall("compare_by_identity", ())?;
         self.ledger = Some(Held::new(ledger));
         Ok(ledger)
+    }
+
+    /// Lets the recursive value in hand enter recursive generators at most `most` more times.
+    pub fn limit_recursion(&mut self, most: usize) {
+        self.fuel = self.fuel.map(|fuel| fuel.min(most));
     }
 
     /// Whether a recursive value is large enough, so that generators should steer to an end.

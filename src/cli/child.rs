@@ -32,7 +32,7 @@ pub(super) fn check(mut program: Command, catalog: &Catalog) -> Result<u8, Setup
 }
 
 /// Waits for the child and passes it the signals that other processes send. It gets the terminal's by itself.
-fn wait(mut child: Child) -> std::io::Result<ExitStatus> {
+pub(super) fn wait(mut child: Child) -> std::io::Result<ExitStatus> {
     let mut signals =
         SignalsInfo::<WithOrigin>::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     loop {

@@ -1,6 +1,7 @@
 //! The command line. The gem's executable and the host binary both call [`main`].
 
 mod child;
+mod fuzz;
 mod lint;
 mod report;
 mod run;
@@ -22,6 +23,8 @@ use crate::yard::Runtime;
 enum Command {
     /// Run a script under checking, as `ruby SCRIPT` would
     Run(run::Run),
+    /// Call typed methods with generated arguments, and report the shortest calls that fail
+    Fuzz(fuzz::Fuzz),
     /// Find faults in the tags without running anything
     Lint(lint::Lint),
     /// Merge saved reports, and write them in any format
@@ -32,6 +35,7 @@ enum Command {
 pub fn main(arguments: impl IntoIterator<Item = OsString>, runtime: &Runtime) -> u8 {
     let outcome = match Command::try_parse_from(std::iter::once("steelyard".into()).chain(arguments)) {
         Ok(Command::Run(command)) => command.execute(runtime),
+        Ok(Command::Fuzz(command)) => command.execute(runtime),
         Ok(Command::Lint(command)) => command.execute(runtime),
         Ok(Command::Report(command)) => command.execute(),
         Err(usage) => {

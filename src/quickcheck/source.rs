@@ -87,6 +87,11 @@ impl Source {
         self.output.tables.clear();
     }
 
+    /// Exchanges its dictionary with `other`, for a part of the case that has words of its own.
+    pub fn swap_dictionary(&mut self, other: &mut Option<Arc<Dictionary>>) {
+        std::mem::swap(&mut self.dictionary, other);
+    }
+
     /// What has been drawn so far.
     pub fn recording(&self) -> &Recording {
         &self.output

@@ -3,6 +3,7 @@
 pub mod baseline;
 mod conceal;
 mod fuzz;
+mod fuzz_text;
 mod html;
 mod json;
 mod junit;
@@ -21,7 +22,7 @@ pub use fuzz::{Campaign, Fuzzed};
 pub use observed::{Inferred, Lineage, Misfit, Observations, Observed, Part, Shape, digest, written_digest};
 pub use spool::{Journal, Spool};
 pub use text::one_line;
-pub(crate) use text::printable;
+pub(crate) use text::{headline, printable};
 pub use violation::{Element, Kind, TagSource, Violation};
 pub use warning::{Warning, WarningKind};
 

@@ -11,6 +11,9 @@ const WARNINGS_SHOWN: usize = 10;
 
 pub(super) fn render(report: &Report, styled: bool) -> String {
     let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+    if let Some(campaign) = campaign(report) {
+        return super::fuzz_text::render(report, campaign, &renderer);
+    }
     let mut blocks = Vec::new();
     for same_kind in report.warnings.chunk_by(|a, b| a.kind == b.kind) {
         // With no coverage, this is a lint's report and warnings are all there is.
@@ -35,6 +38,11 @@ pub(super) fn render(report: &Report, styled: bool) -> String {
     blocks.join("\n\n") + "\n"
 }
 
+/// The campaign, if nothing else went into the report.
+fn campaign(report: &Report) -> Option<&super::Campaign> {
+    report.fuzz.as_ref().filter(|_| report.violations.iter().chain(&report.notes).all(Violation::is_fuzzed))
+}
+
 /// A violation as the text report has it.
 pub(super) fn in_full(violation: &Violation) -> String {
     Renderer::plain().render(&diagnostic(violation)).lines().map(printable).collect::<Vec<_>>().join("\n")
@@ -45,6 +53,9 @@ pub fn one_line(violation: &Violation) -> String {
     let caller =
         violation.callers.first().map_or_else(String::new, |caller| format!(", called from {caller}"));
     let Violation { expected, file, line, .. } = violation;
+    if super::fuzz_text::is_blow_up(violation) {
+        return printable(&format!("{}: {} ({file}:{line})", headline(violation), violation.value));
+    }
     printable(&format!(
         "{}: expected {expected}, got {} ({file}:{line}{caller})",
         headline(violation),
@@ -53,6 +64,9 @@ pub fn one_line(violation: &Violation) -> String {
 }
 
 pub(super) fn summary(report: &Report) -> String {
+    if let Some(campaign) = campaign(report) {
+        return super::fuzz_text::summary(report, campaign);
+    }
     let nils = report.violations.iter().filter(|violation| violation.is_nil()).count();
     let mut parts = vec![match report.violations.len() {
         0 => "no violations".to_owned(),
@@ -137,6 +151,9 @@ pub(super) fn got(violation: &Violation) -> String {
 }
 
 fn diagnostic(violation: &Violation) -> Vec<Group<'_>> {
+    if violation.is_fuzzed() {
+        return super::fuzz_text::diagnostic(violation);
+    }
     let title = Level::ERROR.primary_title(printable(&headline(violation))).id(violation.kind.name());
     let note = |name: &'static str, text: String| Level::NOTE.with_name(name).message(printable(&text));
     let tag = violation.tag.as_ref().map(|tag| (tag, type_span(&tag.source, violation.kind)));
@@ -184,12 +201,12 @@ fn diagnostic(violation: &Violation) -> Vec<Group<'_>> {
     }
 }
 
-fn snippet<T: Clone>(tag: &TagSource) -> Snippet<'_, T> {
+pub(super) fn snippet<T: Clone>(tag: &TagSource) -> Snippet<'_, T> {
     Snippet::source(&tag.source).path(printable(&tag.file)).line_start(tag.line as usize)
 }
 
 /// Where the type list stands in a tag's line; failing that, the whole tag.
-fn type_span(source: &str, kind: Kind) -> Range<usize> {
+pub(super) fn type_span(source: &str, kind: Kind) -> Range<usize> {
     let tag = source.find('@').unwrap_or(0);
     let list = source[tag..].find('[').filter(|_| kind != Kind::Overload).map(|open| tag + open + 1);
     let Some(start) = list else { return tag..source.len() };

@@ -15,10 +15,10 @@ const BODY: usize = 13;
 
 /// The array. Like any Ruby value it must stay on the stack.
 #[derive(Clone, Copy)]
-pub(super) struct Bytecode(RArray);
+pub(crate) struct Bytecode(RArray);
 
 /// One instruction.
-pub(super) struct Instruction {
+pub(crate) struct Instruction {
     pub name: String,
     pub line: u32,
     /// The labels that stand directly before it.
@@ -29,7 +29,7 @@ pub(super) struct Instruction {
 }
 
 /// The name of a Symbol; nothing for another value.
-pub(super) fn word(value: Value) -> Option<String> {
+pub(crate) fn word(value: Value) -> Option<String> {
     Symbol::from_value(value).map(object::symbol_text)
 }
 

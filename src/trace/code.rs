@@ -15,7 +15,7 @@ static SEQUENCE: Lazy<RClass> = Lazy::new(|ruby| {
 });
 
 /// A `RubyVM::InstructionSequence`.
-pub(super) struct Code {
+pub(crate) struct Code {
     sequence: Held,
     /// A method's name, or such as `block in add` or `<class:Cart>`.
     pub label: String,

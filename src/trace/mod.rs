@@ -22,5 +22,8 @@ mod rule;
 mod session;
 mod site;
 
+pub(crate) use bytecode::{Bytecode, Instruction, word};
+pub(crate) use code::Code;
+pub use recorder::Observer;
 pub use rule::Stub;
 pub use session::{Role, Session};

@@ -41,12 +41,24 @@ pub(super) struct Occurrence<'a> {
     pub origin: Origin<'a>,
 }
 
+/// Takes violations in the recorder's place, as the fuzzer does.
+pub trait Observer {
+    /// A value has broken a tag. Equal keys mean the same violation from the same caller. `describe` may find the
+    /// value fine after all.
+    fn broken(
+        &self,
+        key: (usize, u64),
+        describe: &mut dyn FnMut() -> Result<Option<Violation>, Error>,
+    ) -> Result<(), Error>;
+}
+
 type Identity = (String, Kind, Option<String>, String);
 
 pub(super) struct Recorder {
     pub catalog: Catalog,
     pub tests: Tests,
     pub spool: Spool,
+    pub observer: OnceCell<&'static dyn Observer>,
     reaction: Reaction,
     listener: Option<Held>,
     /// The first violation that was raised since someone last asked.
@@ -68,6 +80,7 @@ impl Recorder {
             catalog,
             tests: Tests::default(),
             spool,
+            observer: OnceCell::new(),
             listener,
             raised: Cell::default(),
             role: Cell::new(role),
@@ -112,7 +125,7 @@ impl Recorder {
 
     /// Writes to this process's journal, if another process is the one to report.
     pub fn journal(&self, write: impl FnOnce(&Journal)) {
-        if self.role() == Role::Contributor {
+        if self.role() == Role::Contributor && self.observer.get().is_none() {
             let open = || {
                 self.spool
                     .journal()
@@ -162,6 +175,11 @@ impl Recorder {
         occurrence: Occurrence<'_>,
         describe: impl FnOnce() -> Result<Option<Violation>, Error>,
     ) -> Result<(), Error> {
+        if let Some(observer) = self.observer.get() {
+            let (key, mut describe) =
+                ((Rc::as_ptr(tally).addr(), occurrence.origin.key(ruby)), Some(describe));
+            return observer.broken(key, &mut || describe.take().map_or(Ok(None), |describe| describe()));
+        }
         self.role();
         let test = self.tests.current(ruby);
         let (serial, limit) =

@@ -93,6 +93,17 @@ impl Session {
         violations
     }
 
+    /// Hands every violation to `observer` from now on, and records none.
+    pub fn observe(&self, observer: &'static dyn super::Observer) {
+        self.recorder().observer.set(observer).ok();
+    }
+
+    /// Stops checking, and reports nothing: for a fork whose calls are not the program's.
+    pub fn abandon(&self, ruby: &Ruby) -> Result<(), Error> {
+        self.hook.take();
+        self.discovery.binder.release(ruby)
+    }
+
     /// The settings.
     pub fn config(&self) -> &Config {
         self.recorder().config()
@@ -148,8 +159,7 @@ impl Session {
 
     /// Stops checking, leaves the program as it was, and gives the report.
     pub fn stop(&self, ruby: &Ruby) -> Result<Report, Error> {
-        self.hook.take();
-        self.discovery.binder.release(ruby)?;
+        self.abandon(ruby)?;
         self.conclude(ruby)
     }
 

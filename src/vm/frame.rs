@@ -97,6 +97,12 @@ impl<'hook> Frame<'hook> {
         CodeId(self.control().iseq)
     }
 
+    /// Differs between any two instructions of live code.
+    #[inline(always)]
+    pub fn instruction(self) -> usize {
+        self.control().pc.addr()
+    }
+
     /// Differs between any two live frames.
     #[inline]
     pub fn address(self) -> usize {

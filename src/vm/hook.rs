@@ -32,6 +32,10 @@ impl Events {
     pub const BLOCK_RETURN: Self = Self(rb_sys::RUBY_EVENT_B_RETURN);
     /// The body of a class or module ends.
     pub const END: Self = Self(rb_sys::RUBY_EVENT_END);
+    /// A line starts.
+    pub const LINE: Self = Self(rb_sys::RUBY_EVENT_LINE);
+    /// A branch is taken, in code compiled for branch coverage. Its hook takes no other event, and must not raise.
+    pub const BRANCH: Self = Self(0x2_0000);
     /// An exception is raised.
     pub const RAISE: Self = Self(rb_sys::RUBY_EVENT_RAISE);
     /// A thread starts.

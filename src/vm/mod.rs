@@ -4,6 +4,7 @@
 //! across one. And it may fail with another thread's interrupt, so its error is passed on, never dropped.
 #![allow(unsafe_code)]
 
+mod call;
 pub mod collection;
 #[cfg(feature = "embed")]
 pub mod embed;
@@ -18,6 +19,7 @@ pub mod object;
 pub mod reflect;
 mod stack;
 
+pub use call::send;
 pub use fork::fork_count;
 pub use frame::{BlockHandler, CodeId, Frame, reads_frames};
 pub use gc::{ClassCache, Held, forget_classes};

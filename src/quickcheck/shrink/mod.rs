@@ -43,6 +43,11 @@ pub struct Attempt<'a> {
 }
 
 impl Attempt<'_> {
+    /// Whether a failure with these recorded choices becomes the best case.
+    pub fn improves(&self, recorded: &Choices) -> bool {
+        recorded.is_simpler_than(self.best)
+    }
+
     /// Whether the values built from this candidate could be an improvement, and are new. Asking is
     /// optional: it spares runs of the property where building and running are separate steps.
     pub fn is_worth_running(&self, built: &Recording) -> bool {

@@ -1,0 +1,165 @@
+//! Gathers the values that are worth trying: from literals, constants, regular expressions and examples.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use magnus::value::ReprValue;
+use magnus::{Float, Integer, RArray, RHash, RRegexp, RString, Ruby, Value};
+use rand::distr::Distribution;
+use rand_xoshiro::Xoroshiro128PlusPlus;
+use rand_xoshiro::rand_core::SeedableRng;
+use regex::{Captures, Regex};
+use rustc_hash::FxHashMap;
+
+use crate::quickcheck::{Dictionary, MAX_INTEGER};
+use crate::trace::word;
+use crate::vm::collection::{self, Table};
+use crate::vm::{Global, object};
+
+const MAX_LENGTH: usize = 200;
+/// How many entries of one collection count.
+const MAX_ENTRIES: usize = 24;
+const SAMPLES_PER_PATTERN: usize = 5;
+
+/// Values without repeats, in an order that is the same in every process.
+#[derive(Clone, Default)]
+pub struct Words {
+    strings: BTreeSet<String>,
+    symbols: BTreeSet<String>,
+    integers: BTreeSet<i128>,
+    floats: BTreeSet<u64>,
+}
+
+impl Words {
+    /// Adds a value, or what it holds or matches.
+    pub fn gather(&mut self, ruby: &Ruby, value: Value) {
+        self.gather_within(ruby, value, 2);
+    }
+
+    fn gather_within(&mut self, ruby: &Ruby, value: Value, depth: usize) {
+        let table = || RHash::from_value(value).map(Table::Hash).or_else(|| Table::of_set(ruby, value));
+        if let Some(string) = RString::from_value(value) {
+            self.strings.extend((string.len() <= MAX_LENGTH).then(|| object::text(string)));
+        } else if let Some(name) = word(value) {
+            self.symbols.insert(name);
+        } else if let Some(integer) = Integer::from_value(value) {
+            self.integers
+                .extend(integer.to_i128().ok().filter(|number| number.unsigned_abs() < MAX_INTEGER as u128));
+        } else if let Some(float) = Float::from_value(value) {
+            self.floats.insert(float.to_f64().to_bits());
+        } else if let Some(pattern) = RRegexp::from_value(value) {
+            self.strings.extend(matches_of(ruby, pattern));
+        } else if let Some(bounds) = collection::bounds(value) {
+            bounds.into_iter().for_each(|bound| self.gather_within(ruby, bound, 0));
+        } else if depth > 0 {
+            let parts = RArray::from_value(value).or_else(|| Some(table()?.snapshot(ruby, MAX_ENTRIES)));
+            // A table's entries come as keys and values by turns. What a large one holds is seldom an argument.
+            let step = if table().is_some_and(|table| table.size() > MAX_ENTRIES) { 2 } else { 1 };
+            for part in parts.into_iter().flatten().take(MAX_ENTRIES * 2).step_by(step) {
+                self.gather_within(ruby, part, depth - 1);
+            }
+        }
+    }
+
+    /// Adds the literals in the code of an `@example`.
+    pub fn gather_example(&mut self, code: &str) {
+        static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r#""([^"\\\n]*)"|'([^'\\\n]*)'|[^:A-Za-z]:([a-z_]+[?!]?)|[ (\[](-?[0-9]{1,18})"#;
+            Regex::new(pattern).expect("the pattern is Steelyard's own")
+        });
+        for found in LITERAL.captures_iter(code) {
+            let text = |group| found.get(group).map(|text| text.as_str().to_owned());
+            self.strings.extend(text(1).or(text(2)).filter(|text| text.len() <= MAX_LENGTH));
+            self.symbols.extend(text(3));
+            self.integers.extend(text(4).and_then(|digits| digits.parse::<i128>().ok()));
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        // The sentences of other methods are their error messages.
+        self.strings.extend(other.strings.iter().filter(|text| text.matches(' ').count() < 3).cloned());
+        self.symbols.extend(other.symbols.iter().cloned());
+        self.integers.extend(&other.integers);
+        self.floats.extend(&other.floats);
+    }
+}
+
+/// A dictionary in which each of `groups` is drawn from about as often as its share says, however many words it has.
+pub fn dictionary(groups: &[(usize, &Words)]) -> Dictionary {
+    fn mix<T: Clone>(groups: &[(usize, &Words)], of: impl Fn(&Words) -> &BTreeSet<T>) -> Vec<T> {
+        let most = groups.iter().map(|(_, words)| of(words).len()).max().unwrap_or(0);
+        let spread = |&(share, words): &(usize, &Words)| {
+            of(words).iter().cycle().take(most * share).cloned().collect::<Vec<_>>()
+        };
+        groups.iter().flat_map(spread).collect()
+    }
+    let (integers, floats) = (mix(groups, |words| &words.integers), mix(groups, |words| &words.floats));
+    // A Float is often compared with a whole number.
+    let floats =
+        floats.into_iter().map(f64::from_bits).chain(integers.iter().map(|&whole| whole as f64)).collect();
+    Dictionary {
+        strings: mix(groups, |words| &words.strings),
+        symbols: mix(groups, |words| &words.symbols),
+        integers,
+        floats,
+    }
+}
+
+/// A few strings that the pattern is likely to match.
+fn matches_of(ruby: &Ruby, pattern: RRegexp) -> Vec<String> {
+    static KNOWN: Global<RefCell<FxHashMap<String, Vec<String>>>> = Global::new();
+    let Ok(source) = pattern.funcall("to_s", ()).map(object::text) else { return Vec::new() };
+    let mut known = KNOWN.get(ruby).borrow_mut();
+    known.entry(source).or_insert_with_key(|source| samples(source).unwrap_or_default()).clone()
+}
+
+fn samples(source: &str) -> Option<Vec<String>> {
+    static DIALECT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\.|\[\^|[$^]|\(\?(<?[=!]|>|<\w+>)").expect("the pattern is Steelyard's own")
+    });
+    let portable = DIALECT.replace_all(source, |found: &Captures<'_>| match &found[0] {
+        r"\A" | r"\z" | r"\Z" | r"\b" | r"\B" | r"\G" | "^" | "$" => String::new(),
+        r"\h" => "[0-9a-f]".to_owned(),
+        group if group.starts_with('(') => "(?:".to_owned(),
+        other => other.to_owned(),
+    });
+    let parse = |is_unicode| {
+        regex_syntax::ParserBuilder::new().unicode(is_unicode).utf8(false).build().parse(&portable)
+    };
+    let generator = rand_regex::Regex::with_hir(parse(false).or_else(|_| parse(true)).ok()?, 3).ok()?;
+    let mut random = Xoroshiro128PlusPlus::seed_from_u64(0);
+    let sample = |_| {
+        let bytes: Vec<u8> = generator.sample(&mut random);
+        // A class such as `.` holds all bytes. Letters stand in for those that are no text.
+        let is_text =
+            |char: char| char != char::REPLACEMENT_CHARACTER && (!char.is_control() || char.is_whitespace());
+        String::from_utf8_lossy(&bytes).replace(|char| !is_text(char), "a")
+    };
+    let fits = generator.capacity() <= MAX_LENGTH * 1000;
+    fits.then(|| (0..SAMPLES_PER_PATTERN).map(sample).filter(|text| text.len() <= MAX_LENGTH).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn makes_strings_that_match_a_ruby_pattern() {
+        let (made, check) =
+            (samples(r"(?-mix:\A(?<id>[A-Z]{2})-\d+\.\h\z)").unwrap(), r"^[A-Z]{2}-[0-9]+\.[0-9a-f]$");
+        assert_eq!(made.len(), SAMPLES_PER_PATTERN);
+        assert!(made.iter().all(|text| Regex::new(check).unwrap().is_match(text)), "{made:?}");
+    }
+
+    #[test]
+    fn reads_the_literals_of_an_example() {
+        let mut words = Words::default();
+        words.gather_example("Shop::Price.new(-12, \"USD\", :net).to_s # => 'x'");
+        let Dictionary { strings, symbols, integers, .. } = dictionary(&[(1, &words)]);
+        assert_eq!(
+            (strings, symbols, integers),
+            (vec!["USD".into(), "x".into()], vec!["net".into()], vec![-12])
+        );
+    }
+}

@@ -1,0 +1,48 @@
+//! All that is known of the loaded project. What is worked out before a fork, no worker works out again.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::index::Index;
+use super::literals::Surroundings;
+use super::monitor::Monitor;
+use super::objects::{Origin, Supply};
+use super::steps::Steps;
+use crate::vm::Held;
+
+pub struct World {
+    pub index: Index,
+    pub monitor: &'static Monitor,
+    /// By the addresses of a method's code and of a module, and whether the module itself is the receiver.
+    pub surroundings: RefCell<FxHashMap<(usize, usize, bool), Rc<Surroundings>>>,
+    /// By the address of a module.
+    pub supplies: RefCell<FxHashMap<usize, Rc<Supply>>>,
+    /// By the address of a class.
+    pub steps: RefCell<FxHashMap<usize, Rc<Steps>>>,
+    pub constants: OnceCell<Vec<(String, Held)>>,
+    /// For each public method, the modules that its `@return` tags name.
+    pub results: OnceCell<Vec<Vec<Held>>>,
+    /// How many of the project's objects are being built, one inside another.
+    pub depth: Cell<usize>,
+    /// How the last of them to be finished was made.
+    pub origin: Cell<Origin>,
+}
+
+impl World {
+    /// It lives as long as the process, which exists only to fuzz.
+    pub fn new(index: Index, monitor: &'static Monitor) -> &'static Self {
+        Box::leak(Box::new(Self {
+            index,
+            monitor,
+            surroundings: RefCell::default(),
+            supplies: RefCell::default(),
+            steps: RefCell::default(),
+            constants: OnceCell::new(),
+            results: OnceCell::new(),
+            depth: Cell::new(0),
+            origin: Cell::new(Origin::Other),
+        }))
+    }
+}
