@@ -5,7 +5,7 @@ pub mod errors;
 pub mod finding;
 mod forall;
 mod function;
-mod fuzz;
+pub mod fuzz;
 mod gen_arguments;
 mod generator;
 pub mod native;

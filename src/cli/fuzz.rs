@@ -63,7 +63,7 @@ impl Fuzz {
         let strict = strict.then_some(true);
         let config =
             Config::load(Settings { seed, cases, time, jobs, shard, strict, emit_spec, setup, ..settings })?;
-        let job = Job { config, targets, is_confined: !no_sandbox, is_from_ruby: false };
+        let job = Job { config, targets, file: None, is_confined: !no_sandbox, is_from_ruby: false };
         let desk = Desk::new(&job)?;
         let catalog = Catalog::load_typed(job.config, runtime.clone())?;
 

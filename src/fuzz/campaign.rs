@@ -71,7 +71,7 @@ pub fn run(ruby: &Ruby, job: &Job, catalog: Catalog, work: &Path) -> Result<Repo
     if has_branches {
         ruby.eval::<Value>("Coverage.suspend if Coverage.running?").map_err(failed)?;
     }
-    let all = targets::select(ruby, &index, &job.targets)?;
+    let all = targets::select(ruby, &index, &job.targets, job.file.as_deref())?;
     ruby.eval::<Value>("[$stdout, $stderr].each { _1.flush rescue nil }").map_err(failed)?;
 
     let readable = job.is_confined.then(|| load::readable(ruby, catalog)).transpose().map_err(failed)?;

@@ -56,6 +56,8 @@ pub struct Job {
     pub config: Config,
     /// The classes, modules and methods to fuzz; none means all.
     pub targets: Vec<String>,
+    /// Only the methods of the file at this real path, if one is given.
+    pub file: Option<PathBuf>,
     /// False under `--no-sandbox`.
     pub is_confined: bool,
     /// It runs in a fork of a program, which may have loaded the project already.

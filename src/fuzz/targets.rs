@@ -1,5 +1,7 @@
 //! Which methods a campaign is about.
 
+use std::path::Path;
+
 use magnus::{Error, Ruby};
 
 use super::callable::Side;
@@ -23,7 +25,13 @@ pub fn is_wanted(targets: &[String], method: &Method) -> bool {
 }
 
 /// The places in the index of the methods that `targets` name; with no target, of all.
-pub fn select(ruby: &Ruby, index: &Index, targets: &[String]) -> Result<Vec<usize>, SetupError> {
+/// A `file` leaves out the methods of other files.
+pub fn select(
+    ruby: &Ruby,
+    index: &Index,
+    targets: &[String],
+    file: Option<&Path>,
+) -> Result<Vec<usize>, SetupError> {
     let is_open = |at: &usize| {
         let (method, presence) = &index.methods[*at];
         let is_ignored =
@@ -47,6 +55,7 @@ pub fn select(ruby: &Ruby, index: &Index, targets: &[String]) -> Result<Vec<usiz
         }
         chosen.extend(named.into_iter().filter(is_open));
     }
+    chosen.retain(|&at| file.is_none_or(|file| *index.methods[at].0.file.path == *file));
     chosen.sort_unstable();
     chosen.dedup();
     if chosen.is_empty() {
