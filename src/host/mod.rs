@@ -1,4 +1,6 @@
 //! Ruby inside a Rust program: [`Host`] runs scripts and holds them to their YARD tags.
+//!
+#![doc = include_str!("../../docs/host.md")]
 
 #[doc(hidden)]
 pub mod binary;
@@ -6,6 +8,7 @@ mod call;
 mod error;
 mod expose;
 mod from_ruby;
+mod fuzz;
 mod glue;
 mod script;
 mod to_ruby;
@@ -14,6 +17,7 @@ mod workspace;
 pub use call::{Answer, Argument, Arguments, Keywords, Object};
 pub use error::{Error, Exception};
 pub use expose::{Function, FunctionResult};
+pub use fuzz::FuzzOptions;
 pub use script::{Declaration, Script};
 
 use magnus::value::ReprValue;

@@ -35,6 +35,17 @@ RSpec.describe "the steelyard binary" do
     expect([steelyard("lint").exit, steelyard("run").exit]).to eq([0, 2])
   end
 
+  it "checks the ordinary Rubies that a command starts" do
+    result = json("exec", "--", "sh", "-c", '"$0" bad.rb', RbConfig.ruby)
+    expect([result.out, result.exit, result.findings]).to eq(["22\n", 1, ["param Object#double n"]])
+  end
+
+  it "fuzzes" do
+    project.write("lib/pie.rb" => "module Pie\n# @param n [Integer]\ndef self.share(n) = 8 / n\nend")
+    result = json("fuzz", "--seed", "1", "--cases", "200", "Pie")
+    expect([result.exit, result.violation["reproduce"]]).to eq([1, "Pie.share(0)"])
+  end
+
   it "lets a script require the gem's files" do
     expect(both('require "steelyard"; p Steelyard.valid?([1], "Array<Integer>")').first).to eq(["true\n", "", 0, nil])
   end
@@ -83,11 +94,9 @@ RSpec.describe "the steelyard binary" do
     expect(Dir.children(project.path("tmp"))).to eq([".keep"])
   end
 
-  it "carries every Ruby file, and an extension that an ordinary ruby can load" do
+  it "carries every Ruby file" do
     steelyard("--version")
     glue = Dir[project.path("cache/steelyard/*")].fetch(0)
     expect(Dir.glob("**/*.rb", base: glue)).to eq(Dir.glob("**/*.rb", base: File.join(ROOT, "ruby")))
-    expect(project.run(RbConfig.ruby, "-I", glue, "-rsteelyard", "-e", "p Steelyard.valid?(1, 'Integer')").out)
-      .to eq("true\n")
   end
 end

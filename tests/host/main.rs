@@ -3,6 +3,7 @@
 mod contracts;
 mod failures;
 mod functions;
+mod fuzzing;
 mod values;
 
 use steelyard::Host;
