@@ -41,7 +41,8 @@ def added(path, index, calls)
   jobs = %w[Plain Checked Sorbet].to_h { |name| [name, -> { Object.const_get("#{name}#{index}").run }] }
   rounds = Array.new(9) do
     times = nil
-    Steelyard.check(paths: path) { times = Bench.best_of(3, jobs) }
+    report = Steelyard.check(paths: path) { times = Bench.best_of(3, jobs) }
+    abort "#{path} was not checked in full:\n#{report}" if report.warnings.any?
     times
   end
   plain, checked, sorbet = jobs.keys.map { |name| rounds.map { _1[name] }.min * 1e9 / calls }

@@ -16,10 +16,7 @@ pub fn skip_known(array: RArray, range: Range<usize>, classes: &ClassCache) -> u
     let elements = unsafe { array.as_slice() };
     let end = range.end.min(elements.len());
     let start = range.start.min(end);
-    elements[start..end]
-        .iter()
-        .position(|&element| !classes.has_class_of(element))
-        .map_or(end, |at| start + at)
+    start + classes.count_known(&elements[start..end])
 }
 
 /// The element at `index`, if the array is that long.

@@ -137,6 +137,27 @@ impl ClassCache {
         (class == a || class == b || class == c || class == d) && self.epoch.get() == EPOCH.load(Relaxed)
     }
 
+    /// How many of `values`, from the first, are of classes that are here.
+    #[inline]
+    pub fn count_known(&self, values: &[Value]) -> usize {
+        let classes = self.classes.get();
+        if self.epoch.get() != EPOCH.load(Relaxed) {
+            return 0;
+        }
+        let mut known = 0;
+        // Small Integers are the commonest elements, and eight of them can be told at once.
+        if classes.contains(&super::object::raw_class(super::object::value(rb_sys::FIXNUM_FLAG as VALUE))) {
+            let is_fixnums = |chunk: &&[Value]| rb_sys::FIXNUM_P(chunk.iter().fold(!0, |bits, value| bits & value.as_raw()));
+            known = 8 * values.chunks_exact(8).take_while(is_fixnums).count();
+        }
+        let mut last = classes[0];
+        let is_known = |value: &&Value| {
+            let class = super::object::raw_class(**value);
+            std::mem::replace(&mut last, class) == class || classes.contains(&class)
+        };
+        known + values[known..].iter().take_while(is_known).count()
+    }
+
     /// Adds the class of `value`, pushing out the oldest.
     pub fn add_class_of(&self, value: Value) {
         let epoch = EPOCH.load(Relaxed);

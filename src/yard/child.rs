@@ -14,8 +14,9 @@ use crate::config::Config;
 const BYTES_PER_PROCESS: usize = 40_000;
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
-const READER_SOURCE: [&str; 9] = [
+const READER_SOURCE: [&str; 10] = [
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
+    include_str!("../../ruby/steelyard/reader/parser_repairs.rb"),
     include_str!("../../ruby/steelyard/reader/registry_file.rb"),
     include_str!("../../ruby/steelyard/reader/sheet.rb"),
     include_str!("../../ruby/steelyard/reader/source_file.rb"),

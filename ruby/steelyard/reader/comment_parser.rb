@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require "yard/parser/ruby/ruby_parser"
-
 module Steelyard
   module Reader
     # YARD's comment parser, keeping as plain tags what YARD would resolve or drop: references and unknown tags.
@@ -59,20 +57,6 @@ module Steelyard
       def create_object = @declared = super
 
       YARD::Tags::MethodDirective.prepend(self)
-    end
-
-    # YARD 0.9.28 expects a `case` keyword before a one-line pattern match, and raises when there is none.
-    module OneLinePatterns
-      private
-
-      # @param node [YARD::Parser::Ruby::AstNode]
-      # @return [YARD::Parser::Ruby::AstNode]
-      def visit_event(node)
-        @map.delete("case") if node.type == :case && @map["case"]&.empty?
-        super
-      end
-
-      YARD::Parser::Ruby::RipperParser.prepend(self)
     end
   end
 end

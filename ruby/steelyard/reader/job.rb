@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "comment_parser"
+require_relative "parser_repairs"
 require_relative "registry_file"
 require_relative "source_file"
 

@@ -255,6 +255,17 @@ RSpec.describe "definitions" do
     RUBY
   end
 
+  it "reads an unindented comment whole" do
+    expect_findings(<<~'RUBY')
+      class Flat
+      # @param value [Integer]
+      # @return [void]
+      def take(value) = value
+      end
+      Flat.new.take("1") #~ param Flat#take value
+    RUBY
+  end
+
   it "reads a file with a one-line pattern match after case/in" do
     expect_findings(<<~'RUBY')
       # @param value [Integer]

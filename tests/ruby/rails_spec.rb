@@ -1,0 +1,47 @@
+# frozen_string_literal: true
+
+require "net/http"
+require "timeout"
+
+RSpec.describe "a Rails application", if: ENV.key?("STEELYARD_TEST_RAILS") do
+  before { project.copy("tests/ruby/fixtures/shop") }
+
+  it "is checked beside SimpleCov and the debugger, from Bootsnap's cache too, and in forked workers" do
+    project.report_as_json
+    [1, 1, 2].each do |workers|
+      result = project.ruby("test/order_test.rb", env: { "RAILS_ENV" => "test", "WORKERS" => workers.to_s })
+      expect(result.out).to include("3 runs", "0 failures, 0 errors"), result.out + result.err
+      expect(result).to have_attributes(exit: 1, warnings: [])
+      expect(result.findings).to contain_exactly("param Priced::ClassMethods#costing cents", "option Order#amend cents", "return Order#note")
+    end
+    expect(Dir[project.path("tmp/cache/**/compile-cache*/*/*")]).not_to be_empty
+    expect(JSON.parse(project.read("coverage/.last_run.json")).dig("result", "line")).to be > 50
+  end
+
+  describe "under Puma" do
+    def serve(*options)
+      log = project.path("puma.log")
+      command = [RbConfig.ruby, "-I#{ROOT}/ruby", Gem.bin_path("puma", "puma"), "-b", "tcp://127.0.0.1:0", *options]
+      pid = spawn(*command, chdir: project.root, %i[out err] => log)
+      Timeout.timeout(120) { sleep 0.1 until File.read(log).scan(/Worker \d.*booted/).size == 2 }
+      yield Integer(File.read(log)[/127.0.0.1:(\d+)/, 1]), -> { File.read(log).lines.grep(/steelyard:/) }
+    ensure
+      Process.kill(:TERM, pid)
+      Process.wait(pid)
+    end
+
+    def get(port, query) = Net::HTTP.new("127.0.0.1", port, nil).get("/quote?#{query}").body
+
+    it "logs a violation once for all threads and workers, and follows a reload" do
+      project.write("app/services/billing.rb" => project.read("app/services/billing.rb").sub(", Refund", ""))
+      serve("--workers", "2", "--threads", "4:4", "--preload") do |port, log|
+        expect(Array.new(8) { Thread.new { Array.new(3) { get(port, "quantity=2") } } }.flat_map(&:value)).to all(eq("200"))
+        expect(log.call).to match([/Billing.quote was given a String for `quantity`/])
+
+        project.write("app/services/billing.rb" => project.read("app/services/billing.rb").sub("[Quote]", "[Integer]"))
+        expect(Array.new(4) { get(port, "quantity=3") }).to all(eq("300"))
+        expect(log.call.drop(1)).to match([/Billing.quote returned a Billing::Quote/])
+      end
+    end
+  end
+end
