@@ -22,12 +22,12 @@ RSpec.describe "a Rails application", if: ENV.key?("STEELYARD_TEST_RAILS") do
     def serve(*options)
       log = project.path("puma.log")
       command = [RbConfig.ruby, "-I#{ROOT}/ruby", Gem.bin_path("puma", "puma"), "-b", "tcp://127.0.0.1:0", *options]
-      pid = spawn(*command, chdir: project.root, %i[out err] => log)
-      Timeout.timeout(120) { sleep 0.1 until File.read(log).scan(/Worker \d.*booted/).size == 2 }
+      server = Process.detach(spawn(*command, chdir: project.root, %i[out err] => log))
+      Timeout.timeout(120) { (raise File.read(log) if server.join(0.1)) until File.read(log).scan(/Worker \d.*booted/).size == 2 }
       yield Integer(File.read(log)[/127.0.0.1:(\d+)/, 1]), -> { File.read(log).lines.grep(/steelyard:/) }
     ensure
-      Process.kill(:TERM, pid)
-      Process.wait(pid)
+      Process.kill(:TERM, server.pid) if server.alive?
+      server.join
     end
 
     def get(port, query) = Net::HTTP.new("127.0.0.1", port, nil).get("/quote?#{query}").body
