@@ -46,7 +46,17 @@ fn every_spelling_has_a_standard_one() {
 
 #[test]
 fn prose_and_slips_are_not_read() {
-    for text in ["", "a Rack application", "Array of Strings", "Array<A]", "A:B", "builder", "...", "A::*", "\"#{a}\""] {
+    for text in [
+        "",
+        "a Rack application",
+        "Array of Strings",
+        "Array<A]",
+        "A:B",
+        "builder",
+        "...",
+        "A::*",
+        "\"#{a}\"",
+    ] {
         assert_eq!(text.parse::<Type>(), Err(Unreadable::Syntax), "{text}");
     }
 }
@@ -65,7 +75,10 @@ fn limits_are_exact() {
 #[test]
 fn widening_follows_the_route() {
     let widened = |text, route: &[Step]| read(text).widened(route, &Type::NIL).to_string();
-    assert_eq!(widened("A, Hash{K => Array<V>}", &[Step::Element, Step::Value]), "A, Hash{K => Array<V, nil>}");
+    assert_eq!(
+        widened("A, Hash{K => Array<V>}", &[Step::Element, Step::Value]),
+        "A, Hash{K => Array<V, nil>}"
+    );
     assert_eq!(widened("Array<(A, B)>", &[Step::Slot(1), Step::Element]), "Array<(A, B | nil)>");
     assert_eq!(widened("A", &[Step::Element]), "A, nil");
 }
@@ -89,7 +102,8 @@ fn types() -> impl Strategy<Value = Type> {
         prop::collection::vec(duck(), 2..4).prop_map(Type::Intersection),
     ];
     leaf.prop_recursive(4, 24, 3, move |inner| {
-        let (one, several) = (|| inner.clone().prop_map(Box::new), || prop::collection::vec(inner.clone(), 2..4));
+        let (one, several) =
+            (|| inner.clone().prop_map(Box::new), || prop::collection::vec(inner.clone(), 2..4));
         prop_oneof![
             one().prop_map(Type::List),
             one().prop_map(Type::Set),

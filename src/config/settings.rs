@@ -56,6 +56,11 @@ pub struct Settings {
     #[serde(alias = "on-violation")]
     pub on_violation: Option<Reaction>,
 
+    /// Stop checking a hot method after this many clean calls, so that YJIT can compile it
+    #[arg(long, value_name = "CALLS")]
+    #[serde(alias = "unhook-after")]
+    pub unhook_after: Option<std::num::NonZeroU64>,
+
     /// Also record the types of methods that have no tags, for `fix` to write
     #[arg(long)]
     pub infer: bool,
@@ -163,6 +168,7 @@ impl Settings {
             update_baseline: self.update_baseline || other.update_baseline,
             hide_values: self.hide_values || other.hide_values,
             on_violation: self.on_violation.or(other.on_violation),
+            unhook_after: self.unhook_after.or(other.unhook_after),
             ignore: [self.ignore, other.ignore].concat(),
             seed: self.seed.or(other.seed),
             cases: self.cases.or(other.cases),

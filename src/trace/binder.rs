@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Swapped;
 use super::code::Code;
+use super::file_sites::FileSites;
 use super::recorder::Recorder;
-use super::site::{FileSites, Site};
+use super::site::Site;
 use crate::report::Report;
 use crate::resolve::constant_at;
 use crate::vm::object::{self, Constant};
@@ -54,6 +55,7 @@ impl Drop for Claim {
 struct Loading {
     keys: Vec<Key>,
     hooks: Vec<(Hook, Option<Rc<Site>>)>,
+    shared_hooks: Vec<(Hook, Rc<FileSites>)>,
     claims: Vec<Claim>,
     attributes: Vec<Swapped>,
 }
@@ -117,7 +119,9 @@ impl Binder {
         if sites.len() > FEW_SITES && is_jit_on(ruby)? {
             let events =
                 sites.iter().fold(Events::NONE, |events, site| events | site.events(self.reads_frames));
-            self.keep(file, Hook::new(ruby, events, Some(whole.sequence()), FileSites::new(&sites))?);
+            let all = Rc::new(FileSites::new(&self.recorder, &sites));
+            let hook = Hook::new(ruby, events, Some(whole.sequence()), all.clone())?;
+            self.with_loading(file, |loading| loading.shared_hooks.extend(hook.map(|hook| (hook, all))));
             return Ok(());
         }
         sites.into_iter().try_for_each(|site| self.hook(ruby, file, site.clone(), site.code.sequence()))
@@ -165,12 +169,32 @@ impl Binder {
 
     /// Unhooks the methods whose tags turned out to leave nothing to check.
     pub fn drop_idle_hooks(&self) {
-        let mut idle = Vec::new();
+        self.unhook(Site::is_idle);
+    }
+
+    fn unhook(&self, is_done: impl Fn(&Site) -> bool) {
+        let mut done = Vec::new();
         for loading in self.loadings.borrow_mut().values_mut() {
-            idle.extend(
-                loading.hooks.extract_if(.., |(_, site)| site.as_ref().is_some_and(|site| site.is_idle())),
-            );
+            done.extend(loading.hooks.extract_if(.., |(_, site)| site.as_deref().is_some_and(&is_done)));
         }
+    }
+
+    /// Unhooks the methods that have proved themselves. A busy file's shared hook gives way to one for each of its others.
+    pub fn relieve(&self, ruby: &Ruby) -> Result<(), Error> {
+        self.unhook(|site| site.is_idle() || site.retire_if_proven());
+        let mut busy = Vec::new();
+        for (file, loading) in self.loadings.borrow_mut().iter_mut() {
+            let hooks =
+                loading.shared_hooks.extract_if(.., |(_, all)| self.recorder.relief.is_proven(&all.meter));
+            busy.extend(hooks.map(|(hook, all)| (file.clone(), hook, all)));
+        }
+        for (file, hook, all) in busy {
+            drop(hook);
+            for site in all.sites().filter(|site| !site.retire_if_proven()) {
+                self.hook(ruby, &file, site.clone(), site.code.sequence())?;
+            }
+        }
+        Ok(())
     }
 
     /// What the sites know: which were called, and what they could not judge.

@@ -113,6 +113,11 @@ impl Blocks {
         Ok(block)
     }
 
+    pub fn release(&self) {
+        self.literals.take();
+        self.hooks.take();
+    }
+
     /// At the method's return: goes back to the block of the call around it.
     pub fn leave(&self, ruby: &Ruby, event: Event<'_>) {
         self.yields.current.set(self.outer.take(ruby, event).unwrap_or(0));

@@ -36,9 +36,13 @@ impl Code {
         })
     }
 
+    pub fn class(ruby: &Ruby) -> RClass {
+        ruby.get_inner(&SEQUENCE)
+    }
+
     /// The instruction sequence of a method or a Proc, if it is written in Ruby.
     pub fn sequence_of(ruby: &Ruby, callable: Value) -> Result<Option<Value>, Error> {
-        ruby.get_inner(&SEQUENCE).funcall("of", (callable,))
+        Self::class(ruby).funcall("of", (callable,))
     }
 
     pub fn of(ruby: &Ruby, callable: Value) -> Result<Option<Self>, Error> {

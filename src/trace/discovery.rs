@@ -8,6 +8,7 @@ use std::rc::{Rc, Weak};
 use magnus::value::ReprValue;
 use magnus::{Error, RString, Ruby, Symbol, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::attributes::{self, Swapped};
 use super::binder::{Binder, Key};
@@ -30,6 +31,8 @@ pub(super) struct Discovery {
     paths: RefCell<FxHashMap<String, Option<PathBuf>>>,
     /// The names of all documented methods. No other method needs a second look.
     names: RefCell<FxHashSet<Box<str>>>,
+    /// Hashes of the full names of `def`s that were hooked when compiled, which need none either.
+    compiled: RefCell<FxHashSet<u64>>,
     /// Methods that are found by their full name, and whether the program has been seen to have them.
     declared: RefCell<FxHashMap<String, (Method, bool)>>,
     /// The modules whose bodies have ended, among those with declared methods.
@@ -51,9 +54,11 @@ impl Discovery {
             this: this.clone(),
             paths: RefCell::default(),
             names: RefCell::default(),
+            compiled: RefCell::default(),
             declared: RefCell::default(),
             visited: RefCell::default(),
         });
+        discovery.binder.recorder.relief.serve(&discovery);
         discovery.catalog().files().iter().for_each(|file| discovery.learn(file));
         discovery
     }
@@ -147,6 +152,7 @@ impl Discovery {
             }
             match wanted.remove(&(child.line, child.label.clone())) {
                 Some(method) if method.entry().is_typed() => {
+                    self.compiled.borrow_mut().insert(xxh3_64(method.entry().label.as_bytes()));
                     let name = child.label.clone();
                     sites.push(Site::new(&self.binder.recorder, method, child, name, None));
                 }
@@ -213,7 +219,12 @@ impl Discovery {
                 let label = owner
                     .as_ref()
                     .map(|owner| format!("{owner}{}{name}", if attached.is_some() { '.' } else { '#' }));
-                if let Some(method) = reflect::own_method(ruby, table, symbol)? {
+                if label
+                    .as_ref()
+                    .is_some_and(|label| self.compiled.borrow_mut().remove(&xxh3_64(label.as_bytes())))
+                {
+                    is_ours = true;
+                } else if let Some(method) = reflect::own_method(ruby, table, symbol)? {
                     is_ours |= self.adopt(ruby, &Found { table, method, name, label }, certain)?;
                 }
             }

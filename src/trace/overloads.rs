@@ -119,7 +119,7 @@ impl Overloads {
         let list = arguments.to_array(ruby)?;
         let actual = list.into_iter().map(object::class_name).collect::<Vec<_>>().join(", ");
         let name = (kind == Kind::Stub).then_some("arguments");
-        let tally = self.subject.recorder.tally(&self.subject.label, kind, name, actual.clone());
+        let tally = self.subject.tally(kind, name, actual.clone());
         self.subject.recorder.count(ruby, &tally, Occurrence { value: list.as_value(), origin }, || {
             let expected = self.tags.iter().map(|tag| tag.text.as_str()).collect::<Vec<_>>().join(" or ");
             let common = self.subject.violation(ruby, origin, &self.tags[0], name, list.as_value())?;

@@ -22,6 +22,7 @@ pub(super) struct Plan {
     result: Option<Rule>,
     /// Parameters and a result are all there is to check, as for most methods.
     is_plain: bool,
+    subject: Rc<Subject>,
     locals: Vec<Local>,
     /// A declared head that the real parameters do not match, as with `define_method(name) { |*args| }`.
     declared: Option<(Vec<Local>, Checks)>,
@@ -74,11 +75,21 @@ impl Plan {
             is_plain: !checks.has_options() && declared.is_none() && overloads.is_none() && blocks.is_none(),
             result: Rule::new(ruby, subject, About::new(Kind::Return, None), returns)?,
             overloads: overloads.map(|overloads| (overloads, PerCall::new())),
+            subject: subject.clone(),
             checks,
             locals,
             declared,
             blocks,
         })
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.subject.is_broken.get()
+    }
+
+    /// Unhooks the blocks that the method has been given.
+    pub fn release_blocks(&self) {
+        self.blocks.iter().for_each(|(blocks, _)| blocks.release());
     }
 
     /// Whether there is nothing to check.

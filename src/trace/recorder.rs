@@ -9,6 +9,7 @@ use magnus::{Error, Ruby, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::negative::{Suspect, Test, Tests};
+use super::relief::Relief;
 use super::rule::Origin;
 use super::session::Role;
 use crate::api::{errors, finding};
@@ -57,6 +58,7 @@ type Identity = (String, Kind, Option<String>, String);
 pub(super) struct Recorder {
     pub catalog: Catalog,
     pub tests: Tests,
+    pub relief: Relief,
     pub spool: Spool,
     pub observer: OnceCell<&'static dyn Observer>,
     reaction: Reaction,
@@ -77,6 +79,7 @@ impl Recorder {
     pub fn new(catalog: Catalog, spool: Spool, role: Role, listener: Option<Held>) -> Self {
         Self {
             reaction: catalog.config.settings.on_violation.unwrap_or_default(),
+            relief: Relief::new(catalog.config.settings.unhook_after),
             catalog,
             tests: Tests::default(),
             spool,

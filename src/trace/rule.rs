@@ -1,6 +1,6 @@
 //! One promise about one value, and the violation that a broken one makes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -26,6 +26,8 @@ pub(super) struct Subject {
     pub line: u32,
     /// The module that names are resolved around.
     pub owner: Option<Held>,
+    /// It has had a violation.
+    pub is_broken: Cell<bool>,
 }
 
 impl Subject {
@@ -36,6 +38,11 @@ impl Subject {
     pub fn ignores(&self, kind: &str) -> bool {
         self.documentation.entry().ignores(kind)
             || self.recorder.config().ignores(kind, Some(&self.label), Some(&self.file))
+    }
+
+    pub fn tally(&self, kind: Kind, name: Option<&str>, actual: String) -> Rc<Tally> {
+        self.is_broken.set(true);
+        self.recorder.tally(&self.label, kind, name, actual)
     }
 
     /// A violation of `tag` by `value`, with what every kind has.
@@ -228,12 +235,7 @@ impl Rule {
                 if mismatch.is_none() {
                     return Ok(());
                 }
-                let tally = self.subject.recorder.tally(
-                    &self.subject.label,
-                    kind,
-                    self.name.as_deref(),
-                    object::class_name(value),
-                );
+                let tally = self.subject.tally(kind, self.name.as_deref(), object::class_name(value));
                 if !is_stub {
                     self.last_class.set_class_of(value);
                     self.last.replace(Some(tally.clone()));

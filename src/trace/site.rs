@@ -1,21 +1,21 @@
 //! A documented method in the running program, and the hooks that lead to it.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use magnus::{Error, Ruby, Value};
-use rustc_hash::FxHashMap;
 
 use super::bytecode::word;
 use super::code::Code;
 use super::exits::shake;
 use super::plan::Plan;
 use super::recorder::Recorder;
+use super::relief::Meter;
 use super::rule::Subject;
-use crate::report::{TypedMethod, Warning};
+use crate::report::{TypedMethod, Warning, WarningKind};
 use crate::signature::model::Form;
 use crate::signature::{Method, Parameter};
-use crate::vm::{CodeId, Event, Events, Handler, Held, object};
+use crate::vm::{Event, Events, Handler, Held, object};
 
 /// A method that has no tags of its own, and takes those of the one it overrides.
 pub(super) struct Override {
@@ -28,12 +28,13 @@ pub(super) struct Override {
 pub(super) struct Site {
     /// Set at the first call, and from then on the code is known by its id.
     called: Cell<bool>,
+    meter: Meter,
     plan: OnceCell<Box<Plan>>,
     pub code: Code,
     pub documentation: Method,
     pub inherits: Option<Box<Override>>,
     /// The method's name, which the code of a `define_method` does not have.
-    name: String,
+    pub name: String,
     recorder: Rc<Recorder>,
 }
 
@@ -48,6 +49,7 @@ impl Site {
         let inherits = inherits.map(Box::new);
         Rc::new(Self {
             called: Cell::new(false),
+            meter: Meter::default(),
             plan: OnceCell::new(),
             code,
             documentation,
@@ -67,6 +69,19 @@ impl Site {
     /// Whether it has been called, and turned out to have nothing to check.
     pub fn is_idle(&self) -> bool {
         self.called.get() && self.plan.get().is_some_and(|plan| plan.is_idle())
+    }
+
+    /// Whether it has had enough clean calls to go unchecked from now on. If so, it says so in the report.
+    pub fn retire_if_proven(&self) -> bool {
+        let proven =
+            self.plan.get().filter(|plan| self.recorder.relief.is_proven(&self.meter) && !plan.is_broken());
+        let Some(plan) = proven else { return false };
+        plan.release_blocks();
+        let TypedMethod { file, line, method, .. } = self.listed();
+        let warning =
+            Warning::new(WarningKind::PartlyChecked, "it was unhooked after `unhook_after` clean calls");
+        self.recorder.warn([warning.about(&method).at(&file, Some(line))]);
+        true
     }
 
     pub fn listed(&self) -> TypedMethod {
@@ -101,6 +116,7 @@ impl Site {
             file,
             line,
             owner: module.map(Held::new),
+            is_broken: Cell::new(false),
         });
 
         let (signature, warnings) = self.recorder.catalog.signature(&self.documentation);
@@ -116,7 +132,7 @@ impl Site {
     }
 
     /// Whether the event is from this method, and not from one defined inside it.
-    fn runs_in(&self, ruby: &Ruby, event: Event<'_>) -> Result<bool, Error> {
+    pub fn runs_in(&self, ruby: &Ruby, event: Event<'_>) -> Result<bool, Error> {
         // A `define_method` is hooked as a method, whatever the label of its block.
         let is_named = || !self.code.is_block() || word(event.method_name()).as_ref() == Some(&self.name);
         Ok(self.code.runs_in(ruby, event)? && (self.called.get() && event.frame().is_some() || is_named()))
@@ -166,49 +182,9 @@ impl Site {
 impl Handler for Rc<Site> {
     #[inline(always)]
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        if self.knows(event) { Ok(()) } else { self.examine(ruby, event) }
-    }
-}
-
-/// One hook for all the sites of a file, for when enabling each would be slow.
-pub(super) struct FileSites {
-    by_name: FxHashMap<String, Vec<Rc<Site>>>,
-    by_id: RefCell<FxHashMap<CodeId, Seen>>,
-}
-
-/// The site of some code that has run, if it has one, and what keeps that code in place.
-type Seen = (Option<Rc<Site>>, Held);
-
-impl FileSites {
-    pub fn new(sites: &[Rc<Site>]) -> Self {
-        let mut by_name = FxHashMap::<_, Vec<_>>::default();
-        sites.iter().for_each(|site| by_name.entry(site.name.clone()).or_default().push(site.clone()));
-        Self { by_name, by_id: RefCell::default() }
-    }
-
-    fn find(&self, ruby: &Ruby, event: Event<'_>) -> Result<Option<Rc<Site>>, Error> {
-        for site in word(event.method_name()).and_then(|name| self.by_name.get(&name)).into_iter().flatten() {
-            if site.runs_in(ruby, event)? {
-                return Ok(Some(site.clone()));
-            }
+        if self.meter.tick() {
+            self.recorder.relief.ring(ruby, &self.meter);
         }
-        Ok(None)
-    }
-}
-
-impl Handler for FileSites {
-    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        let id = event.frame().map(crate::vm::Frame::code);
-        let known = id.and_then(|id| Some(self.by_id.borrow().get(&id)?.0.clone()));
-        let site = match known {
-            Some(site) => site,
-            None => {
-                let site = self.find(ruby, event)?;
-                self.by_id.borrow_mut().extend(id.map(|id| (id, (site.clone(), id.pin()))));
-                site
-            }
-        };
-        site.filter(|site| site.events(id.is_some()).meets(event.kind()))
-            .map_or(Ok(()), |site| site.handle(ruby, event))
+        if self.knows(event) { Ok(()) } else { self.examine(ruby, event) }
     }
 }

@@ -147,7 +147,9 @@ impl ClassCache {
         let mut known = 0;
         // Small Integers are the commonest elements, and eight of them can be told at once.
         if classes.contains(&super::object::raw_class(super::object::value(rb_sys::FIXNUM_FLAG as VALUE))) {
-            let is_fixnums = |chunk: &&[Value]| rb_sys::FIXNUM_P(chunk.iter().fold(!0, |bits, value| bits & value.as_raw()));
+            let is_fixnums = |chunk: &&[Value]| {
+                rb_sys::FIXNUM_P(chunk.iter().fold(!0, |bits, value| bits & value.as_raw()))
+            };
             known = 8 * values.chunks_exact(8).take_while(is_fixnums).count();
         }
         let mut last = classes[0];

@@ -131,6 +131,19 @@ RSpec.describe Steelyard do
     RUBY
   end
 
+  it "unhooks a hot, clean method if asked to, and no other" do
+    expect(output_of(<<~'RUBY')).to eq(['["Cart#total", "Basket#add"]', '["partly_checked Cart#add"]', "true"])
+      require "cart"
+      Steelyard.start(unhook_after: 50)
+      cart = Cart.new
+      500.times { cart.add(1); cart.total }
+      (Thread.list - [Thread.main]).each(&:join)
+      cart.add("unseen"); cart.total; Basket.new.add("seen")
+      report = Steelyard.stop
+      p report.violations.map(&:method), report.warnings.map { "#{_1.kind} #{_1.method}" }, report.violations.first.count == 501
+    RUBY
+  end
+
   it "explains misuse" do
     expect(output_of(<<~'RUBY')).to match([/not started/, /unknown key `pahts`; did you mean `paths`/, /no file matches none/, /already/])
       [-> { Steelyard.stop }, -> { Steelyard.start(pahts: []) }, -> { Steelyard.start(paths: "none/*.rb") },
