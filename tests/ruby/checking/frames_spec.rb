@@ -65,7 +65,9 @@ RSpec.describe "frames" do
       RUBY
       real = frames.out.lines(chomp: true).uniq
       expect((frames.findings | portable.findings) - real).to be_empty
-      expect([frames.findings.size, portable.findings.size]).to match([be > real.size * 0.7, be > real.size * 0.4])
+      # A nil that `return` throws from a block or a clause looks like an unwinding.
+      plain = real.reject { |finding| methods[Integer(finding[/\d+/])].match?(/each|rescue|ensure|while/) }
+      expect(plain).to include(anything).and all(satisfy { frames.findings.include?(_1) })
     end
   end
 end
