@@ -17,7 +17,7 @@ RSpec.describe "frames" do
     # Each parameter as [name, how it is declared, how a value is passed].
     def parameters
       some = ->(prefix, declared, passed) { Array.new(random.rand(3)) { |n| "#{prefix}#{n}" }.map { [_1, declared.gsub("N", _1), passed.gsub("N", _1)] } }
-      [*some.call("a", "N", "V"), *pick([], [[nil, "(_x, _y)", "[1, 2]"]]), *some.call("o", "N = #{pick("1", "1.abs", "ONE")}", "V"),
+      [*some.call("a", "N", "V"), *pick([], [[nil, "(_x, _y)", "[1, 2]"]]), *some.call("o", "N = #{pick("1", "1.abs", "ACE")}", "V"),
        *pick([], [%w[r *r V]]), *some.call("z", "N", "V"),
        *(some.call("k", "N:", "N: V") + some.call("d", "N: #{pick("1", "1.abs")}", "N: V")).shuffle(random:),
        *pick([], [["w", "**w", "more: V"]]), *pick([], [[nil, "&b", "&:to_s"]])]
@@ -35,7 +35,7 @@ RSpec.describe "frames" do
 
     it "give both paths the very arguments that were passed" do
       sources, expected = Array.new(300) { method_and_call(_1) }.transpose
-      frames, portable = on_both_paths("ONE = 1\n#{sources.join}")
+      frames, portable = on_both_paths("ACE = 1\n#{sources.join}")
       expect(frames.findings).to match_array(expected.flatten)
       expect(frames.report["violations"].reject { _1["value"].include?(":#{_1["name"]}") }).to be_empty
       expect(portable.report).to eq(frames.report)
