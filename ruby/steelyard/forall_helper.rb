@@ -65,7 +65,7 @@ module Steelyard
         ForallHelper.check(steelyard_property_name("#{self.class}##{name}"), seed, *generators, **options, &)
       rescue Falsified => e
         # Minitest counts any other class as an error in the test, and not as its failure.
-        raise ::Minitest::Assertion, e.message, e.backtrace
+        raise ::Minitest::Assertion, e.message, e.backtrace.reject { _1.start_with?(__FILE__) }
       end
     end
   end

@@ -63,8 +63,8 @@ RSpec.describe "The forall helper" do
           def test_skips = forall("Integer") { skip }
         end
       RUBY
-      expect(project.ruby("test/a_test.rb", "--seed", "42").out)
-        .to include("2 failures, 0 errors, 1 skips", "small = 5", "list = [0, 1]", "Expected: [0, 1]", "seed: 42")
+      expect(project.ruby("test/a_test.rb", "--seed", "42", "--no-plugins").out)
+        .to include("2 failures, 0 errors, 1 skips", "a_test.rb:6]", "small = 5", "Expected: [0, 1]", "seed: 42")
     end
   end
 end
