@@ -25,5 +25,5 @@ begin
   end
 rescue LoadError => e
   raise LoadError, "Steelyard has no native library for Ruby #{RUBY_VERSION} (#{e.message}). " \
-                   "Install the gem again with this Ruby or, in a checkout, run bin/setup."
+                   "Install the gem or the binary again with this Ruby or, in a checkout, run bin/setup."
 end
