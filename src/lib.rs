@@ -7,6 +7,7 @@ pub mod check;
 pub mod cli;
 pub mod config;
 pub mod fuzz;
+pub mod fix;
 #[cfg(feature = "embed")]
 pub mod host;
 pub mod lint;

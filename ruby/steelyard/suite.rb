@@ -14,7 +14,9 @@ module Steelyard
       # A run that could check nothing ends here, before it can pass.
       # @return [void]
       def start
-        @session ||= Native.open({}, nil)
+        # Under `steelyard exec` the command reports, for all its processes at once.
+        require_relative "child" if ENV.key?("STEELYARD_EXEC_SPOOL") && !Native.joined
+        @session ||= Native.joined || Native.open({}, nil)
       rescue Error => e
         $stderr.write("steelyard: #{e.message}\n")
         exit!(SET_UP_ERROR)

@@ -1,5 +1,6 @@
 //! The Ruby interface: a file for each Ruby class or module that the extension defines.
 
+mod child;
 pub mod data;
 pub mod errors;
 pub mod finding;

@@ -30,7 +30,7 @@ static SESSIONS: Global<Sessions> = Global::new();
 pub(super) fn init(steelyard: RModule) -> Result<(), Error> {
     let native = steelyard.define_module("Native")?;
     native.define_singleton_method("open", function!(open, 2))?;
-    native.define_singleton_method("join", function!(join, 1))?;
+    super::child::init(native)?;
     native.define_singleton_method("close", function!(close, 1))?;
     native.define_singleton_method("deliver", function!(deliver, 1))?;
     native.define_singleton_method("wind_up", function!(wind_up, 0))?;
@@ -61,13 +61,14 @@ fn all(ruby: &Ruby) -> Vec<Rc<Session>> {
 
 /// In a fork that is about to fuzz: its calls must not reach the program's own report.
 pub fn abandon_sessions(ruby: &Ruby) -> Result<(), Error> {
+    super::child::leave(ruby)?;
     SESSIONS.get(ruby).running.take().values().try_for_each(|session| session.abandon(ruby))
 }
 
-fn keep(ruby: &Ruby, session: Session) -> u64 {
+pub(super) fn keep(ruby: &Ruby, session: impl Into<Rc<Session>>) -> u64 {
     let sessions = SESSIONS.get(ruby);
     sessions.opened.set(sessions.opened.get() + 1);
-    sessions.running.borrow_mut().insert(sessions.opened.get(), Rc::new(session));
+    sessions.running.borrow_mut().insert(sessions.opened.get(), session.into());
     sessions.opened.get()
 }
 
@@ -91,22 +92,13 @@ fn open(ruby: &Ruby, options: RHash, listener: Option<Value>) -> Result<u64, Err
     Ok(keep(ruby, session))
 }
 
-/// Starts a session for the `steelyard` command that made `spool`, before any of the program is loaded.
-fn join(ruby: &Ruby, spool: PathBuf) -> Result<u64, Error> {
-    let (spool, runtime) = (Spool::at(spool), runtime(ruby)?);
-    let catalog = spool
-        .config()
-        .and_then(|config| Catalog::load(config, runtime))
-        .map_err(|why| why.into_error(ruby))?;
-    Ok(keep(ruby, Session::start(ruby, catalog, spool, Role::Contributor, None)?))
-}
-
 fn close(ruby: &Ruby, id: u64) -> Result<RubyReport, Error> {
     take(ruby, id)?.stop(ruby).map(RubyReport)
 }
 
 /// Ends a test run's session, writes the report if that is this process's job, and gives the exit status.
 fn deliver(ruby: &Ruby, id: u64) -> Result<u8, Error> {
+    super::child::sign_out(ruby)?;
     let session = SESSIONS.get(ruby).running.borrow().get(&id).cloned();
     let Some(session) = session.filter(|session| session.role() == Role::Reporter) else { return Ok(0) };
     take(ruby, id)?;
@@ -115,7 +107,10 @@ fn deliver(ruby: &Ruby, id: u64) -> Result<u8, Error> {
 
 /// At exit: hands findings to the parent, or clears up after forks.
 fn wind_up(ruby: &Ruby) -> Result<(), Error> {
-    SESSIONS.get(ruby).running.take().values().try_for_each(|session| session.conclude(ruby).map(drop))
+    let (running, joined) = (&SESSIONS.get(ruby).running, super::child::joined(ruby));
+    let sessions = running.take();
+    running.borrow_mut().extend(joined.and_then(|id| Some((id, sessions.get(&id)?.clone()))));
+    sessions.values().try_for_each(|session| session.conclude(ruby).map(drop))
 }
 
 fn enter_test(ruby: &Ruby, id: RString, instance: Value) {
@@ -153,5 +148,7 @@ fn stub_answered(
 /// Runs the command line, and ends the process: signals that it passed on must not reach this Ruby too.
 fn main(ruby: &Ruby, arguments: Vec<PathBuf>) -> Result<(), Error> {
     let arguments = arguments.into_iter().map(OsString::from);
+    // Under `steelyard exec` this process is checked too, and what it runs has a report of its own.
+    abandon_sessions(ruby)?;
     std::process::exit(crate::cli::main(arguments, &runtime(ruby)?).into())
 }

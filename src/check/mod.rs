@@ -16,3 +16,4 @@ mod window;
 pub use describe::type_of;
 pub use matcher::{Context, Matcher, Mismatch, Verdict};
 pub use render::{HIDDEN, is_double, is_secret, render};
+pub use stand_in::doubled_class;

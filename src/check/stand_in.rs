@@ -104,6 +104,15 @@ impl StandIn {
     }
 }
 
+/// The class that a verifying double plays an instance of.
+pub fn doubled_class(ruby: &Ruby, double: Value) -> Option<Value> {
+    match StandIn::of(ruby, double).ok()? {
+        StandIn::InstanceOf(class) => Some(class),
+        StandIn::Wrapper(target) => Some(object::class(target)),
+        _ => None,
+    }
+}
+
 /// What a verifying double doubles, if that exists.
 pub(super) fn doubled(ruby: &Ruby, double: Value) -> Option<Value> {
     let reference = object::ivar(ruby, double, "@doubled_module");

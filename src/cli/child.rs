@@ -8,21 +8,45 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use crate::SetupError;
-use crate::report::{Report, Spool};
+use crate::report::{Report, Spool, WarningKind, printable};
 use crate::signature::Catalog;
 
-/// Tells `steelyard/child.rb` where the spool is.
-const SPOOL_VARIABLE: &str = "STEELYARD_SPOOL";
+/// Which Ruby processes are checked.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    /// The program and its forks.
+    Program,
+    /// Every one that it starts, however indirectly.
+    Descendants,
+}
 
 /// Runs `program`, writes the report and gives the exit status. If the program fails, its status wins.
-pub(super) fn check(mut program: Command, catalog: &Catalog) -> Result<u8, SetupError> {
-    let spool = Spool::new();
-    program.env(SPOOL_VARIABLE, spool.share(&catalog.config)?);
+pub(super) fn check(mut program: Command, catalog: &Catalog, reach: Reach) -> Result<u8, SetupError> {
+    let (config, spool) = (&catalog.config, Spool::new());
+    // The name tells `steelyard/child.rb` whether to pass the spool on.
+    let variable = match reach {
+        Reach::Program => "STEELYARD_SPOOL",
+        Reach::Descendants => "STEELYARD_EXEC_SPOOL",
+    };
+    program.env(variable, spool.share(config)?);
     let ended = program.spawn().and_then(wait);
-    let report = Report::merged(spool.reports().into_iter().chain([catalog.blank_report()]));
+    let (parts, mut unchecked) = (spool.reports(), spool.unchecked());
     spool.remove();
     let ended = ended.map_err(SetupError::on("run", program.get_program().as_ref()))?;
-    let status = report.publish(&catalog.config, std::io::stderr());
+    if parts.is_empty() && unchecked.is_empty() && matches!(reach, Reach::Descendants) {
+        unchecked.push(
+            "the command started no Ruby process, or none that was given its RUBYOPT and RUBYLIB".to_owned(),
+        );
+    }
+    let mut report = Report::merged(parts.into_iter().chain([catalog.blank_report()]));
+    report.warnings.retain(|warning| !config.ignores_warning(warning));
+    let killed = report.warnings.iter().filter(|warning| warning.kind == WarningKind::KilledProcess);
+    // A report on stderr says so itself.
+    let is_said = config.settings.output.is_none();
+    let complaints: Vec<_> = killed.filter(|_| !is_said).map(|warning| warning.message.clone()).collect();
+    let complaints = complaints.into_iter().chain(unchecked.iter().map(|why| format!("not checked: {why}")));
+    let status = report.publish(config, std::io::stderr());
+    let status = complaints.map(|why| SetupError(printable(&why)).complain()).max().unwrap_or(status);
     if let Some(signal) = ended.signal() {
         // A shell tells an interrupted program from a failed one by how it ends.
         signal_hook::low_level::emulate_default_handler(signal).ok();

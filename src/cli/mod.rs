@@ -2,6 +2,9 @@
 
 mod child;
 mod fuzz;
+mod exec;
+mod fix;
+mod init;
 mod lint;
 mod report;
 mod run;
@@ -25,10 +28,16 @@ enum Command {
     Run(run::Run),
     /// Call typed methods with generated arguments, and report the shortest calls that fail
     Fuzz(fuzz::Fuzz),
+    /// Check every Ruby process that a command starts
+    Exec(exec::Exec),
     /// Find faults in the tags without running anything
     Lint(lint::Lint),
     /// Merge saved reports, and write them in any format
     Report(report::Report),
+    /// Correct tags from what a run observed; prints a diff unless --write
+    Fix(fix::Fix),
+    /// Set this project up, and say what changed
+    Init,
 }
 
 /// Runs a command line, given without the program's name, and returns the exit status.
@@ -38,6 +47,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, runtime: &Runtime) ->
         Ok(Command::Fuzz(command)) => command.execute(runtime),
         Ok(Command::Lint(command)) => command.execute(runtime),
         Ok(Command::Report(command)) => command.execute(),
+        Ok(Command::Exec(command)) => command.execute(runtime),
+        Ok(Command::Fix(command)) => command.execute(runtime),
+        Ok(Command::Init) => init::execute(runtime),
         Err(usage) => {
             usage.print().ok();
             Ok(if usage.use_stderr() { SetupError::STATUS } else { 0 })

@@ -36,6 +36,6 @@ impl Run {
         ruby.args(settings.include.iter().flat_map(|folder| ["-I", folder]));
         ruby.args(settings.require.iter().flat_map(|file| ["-r", file]));
         ruby.arg("--").args(&self.script_and_arguments);
-        super::child::check(ruby, &catalog)
+        super::child::check(ruby, &catalog, super::child::Reach::Program)
     }
 }

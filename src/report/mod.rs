@@ -22,7 +22,7 @@ pub use fuzz::{Campaign, Fuzzed};
 pub use observed::{Inferred, Lineage, Misfit, Observations, Observed, Part, Shape, digest, written_digest};
 pub use spool::{Journal, Spool};
 pub use text::one_line;
-pub(crate) use text::{headline, printable};
+pub(crate) use text::{count, headline, printable};
 pub use violation::{Element, Kind, TagSource, Violation};
 pub use warning::{Warning, WarningKind};
 

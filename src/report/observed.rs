@@ -112,6 +112,11 @@ impl Inferred {
         self.method.split_once(['#', '.']).map_or(&self.method, |(_, name)| name)
     }
 
+    /// Its owner's name.
+    pub fn owner(&self) -> &str {
+        self.method.split_once(['#', '.']).map_or("", |(owner, _)| owner)
+    }
+
     /// One `def` may serve several owners, as with `module_function`.
     fn identity(&self) -> (&str, u32, &str, Vec<&str>) {
         (&self.file, self.line, self.name(), self.params.iter().map(|(name, _)| name.as_str()).collect())

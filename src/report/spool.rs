@@ -4,14 +4,18 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 
-use super::{Report, Violation};
+use super::{Report, Violation, Warning, WarningKind};
 use crate::SetupError;
 use crate::config::Config;
 
 const CONFIG: &str = "config.json";
+/// How long processes that outlive the command get to finish.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The folder. It is made when first written to, so a run in one process leaves no trace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +55,8 @@ impl Spool {
     /// Starts this process's journal.
     pub fn journal(&self) -> std::io::Result<Journal> {
         let file = tempfile::Builder::new().suffix(".journal").tempfile_in(self.open()?)?;
+        // The lock ends with the process, which tells one that is slow from one that is dead.
+        flock(file.as_file(), FlockOperation::NonBlockingLockExclusive).ok();
         Ok(Journal(file.keep()?.0))
     }
 
@@ -64,11 +70,20 @@ impl Spool {
         !claimed.is_err_and(|error| error.kind() == std::io::ErrorKind::AlreadyExists)
     }
 
-    /// What each other process has written so far.
+    /// What each other process has written, with a warning for each that owes a total.
     pub fn reports(&self) -> Vec<Report> {
+        let deadline = Instant::now() + PATIENCE;
+        self.files("journal").filter_map(|path| read_journal(&path, deadline).ok()).collect()
+    }
+
+    /// Why each Ruby process that could not be checked was not.
+    pub fn unchecked(&self) -> Vec<String> {
+        self.files("unchecked").filter_map(|path| fs::read_to_string(path).ok()).collect()
+    }
+
+    fn files(&self, extension: &str) -> impl Iterator<Item = PathBuf> {
         let paths = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        let journals = paths.filter(|path| path.extension().is_some_and(|extension| extension == "journal"));
-        journals.filter_map(|path| fs::read(path).ok()).map(|bytes| replay(&bytes)).collect()
+        paths.filter(move |path| path.extension().is_some_and(|found| found == extension))
     }
 
     /// Removes the folder.
@@ -80,6 +95,8 @@ impl Spool {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Line<R> {
+    /// A process, by its id and program, that promises a total before it ends.
+    Open(u32, String),
     /// Something that has just happened for the first time.
     News(R),
     /// All that the process has found, in place of the lines before.
@@ -90,6 +107,11 @@ enum Line<R> {
 pub struct Journal(File);
 
 impl Journal {
+    /// Promises a total. Without one, the process counts as killed.
+    pub fn sign_in(&self, program: &str) {
+        self.write(&Line::Open(std::process::id(), program.to_owned()));
+    }
+
     /// Writes down a new violation, or a method's first call.
     pub fn news(&self, report: &Report) {
         self.write(&Line::News(report));
@@ -108,14 +130,37 @@ impl Journal {
     }
 }
 
-/// A process that was killed may have left half a line.
-fn replay(bytes: &[u8]) -> Report {
-    let mut parts = Vec::new();
+fn read_journal(path: &Path, deadline: Instant) -> std::io::Result<Report> {
+    let file = File::open(path)?;
+    loop {
+        let is_running =
+            flock(&file, FlockOperation::NonBlockingLockShared) == Err(rustix::io::Errno::WOULDBLOCK);
+        let (mut report, owing) = replay(&fs::read(path)?);
+        let Some((id, program)) = owing else { return Ok(report) };
+        if is_running && Instant::now() < deadline {
+            std::thread::sleep(PATIENCE / 100);
+            continue;
+        }
+        let (kind, fate) = if is_running {
+            (WarningKind::RunningProcess, "was still running when the command ended")
+        } else {
+            (WarningKind::KilledProcess, "was killed before it could report")
+        };
+        let message = format!("process {id} ({program}) {fate}, so some of its findings may be missing");
+        report.warnings.push(Warning::new(kind, message));
+        return Ok(report);
+    }
+}
+
+/// The findings, and the process if it still owes a total. One that was killed may have left half a line.
+fn replay(bytes: &[u8]) -> (Report, Option<(u32, String)>) {
+    let (mut parts, mut owing) = (Vec::new(), None);
     for line in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
         match line {
+            Line::Open(id, program) => owing = Some((id, program)),
             Line::News(news) => parts.push(news),
-            Line::Total(total) => parts = vec![total],
+            Line::Total(total) => (parts, owing) = (vec![total], None),
         }
     }
-    Report::merged(parts)
+    (Report::merged(parts), owing)
 }

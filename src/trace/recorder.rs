@@ -8,10 +8,12 @@ use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::evidence::{BadCalls, Evidence};
 use super::negative::{Suspect, Test, Tests};
 use super::relief::Relief;
 use super::rule::Origin;
 use super::session::Role;
+use super::shapes::Classes;
 use crate::api::{errors, finding};
 use crate::config::{Config, Reaction};
 use crate::report::{self, Journal, Kind, Report, Spool, TypedMethod, Violation, Warning};
@@ -34,6 +36,7 @@ pub(super) struct Tally {
     recent: Cell<(u64, u32)>,
     callers: RefCell<FxHashSet<u64>>,
     violation: RefCell<Option<Violation>>,
+    pub evidence: Evidence,
 }
 
 /// One bad value.
@@ -61,6 +64,10 @@ pub(super) struct Recorder {
     pub relief: Relief,
     pub spool: Spool,
     pub observer: OnceCell<&'static dyn Observer>,
+    pub classes: Classes,
+    pub bad_calls: BadCalls,
+    /// How many exceptions have been raised.
+    pub raises: Cell<u64>,
     reaction: Reaction,
     listener: Option<Held>,
     /// The first violation that was raised since someone last asked.
@@ -80,6 +87,9 @@ impl Recorder {
         Self {
             reaction: catalog.config.settings.on_violation.unwrap_or_default(),
             relief: Relief::new(catalog.config.settings.unhook_after),
+            classes: Classes::new(&catalog.config.root),
+            bad_calls: BadCalls::default(),
+            raises: Cell::new(0),
             catalog,
             tests: Tests::default(),
             spool,
@@ -205,18 +215,27 @@ impl Recorder {
         let description = if is_known && self.reaction != Reaction::Raise {
             None
         } else {
-            let Some(description) = describe()? else { return Ok(()) };
+            let Some(mut description) = describe()? else { return Ok(()) };
+            description.conceal(self.config().settings.hide_values);
+            if let Some(caller) = description.callers.first().filter(|_| tally.is_argument) {
+                self.bad_calls.add(ruby, tally, caller);
+            }
             Some(description)
         };
         if let Some(test) = undecided {
             test.suspect(tally, Some(Suspect::new(ruby, occurrence.value, caller, description)));
             return Ok(());
         }
-        let raised = description.clone().filter(|_| self.reaction == Reaction::Raise);
+        let raised =
+            description.clone().filter(|one| self.reaction == Reaction::Raise && !self.is_accepted(one));
         self.commit(ruby, tally, caller, description, test.as_deref())?;
         let Some(violation) = raised else { return Ok(()) };
         self.raised.set(self.raised.take().or_else(|| Some(Box::new(violation.clone()))));
         Err(errors::violation(ruby, &violation))
+    }
+
+    fn is_accepted(&self, violation: &Violation) -> bool {
+        self.config().baseline.as_ref().is_some_and(|baseline| baseline.accepts(violation))
     }
 
     fn commit(
@@ -248,7 +267,7 @@ impl Recorder {
         self.journal(|journal| {
             journal.news(&Report { violations: vec![violation.clone()], ..Report::default() })
         });
-        if self.reaction != Reaction::Log || !self.spool.claim(&violation) {
+        if self.reaction != Reaction::Log || self.is_accepted(&violation) || !self.spool.claim(&violation) {
             return Ok(());
         }
         match &self.listener {
@@ -287,6 +306,14 @@ impl Recorder {
         self.add(Report { methods: vec![method], ..Report::default() });
     }
 
+    /// A result has fitted the `@return` at this `file:line`.
+    pub fn confirmed(&self, tag: String) {
+        let mut news = Report::default();
+        news.observations.confirmed.insert(tag);
+        self.journal(|journal| journal.news(&news));
+        self.add(news);
+    }
+
     pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {
         self.add(Report { warnings: warnings.into_iter().collect(), ..Report::default() });
     }
@@ -298,6 +325,7 @@ impl Recorder {
         let size = |report: &Report| report.notes.len() + report.warnings.len() + report.methods.len();
         let before = size(&rest);
         rest.notes.extend(more.notes);
+        rest.observations.extend(more.observations);
         rest.warnings
             .extend(more.warnings.into_iter().filter(|warning| !self.config().ignores_warning(warning)));
         rest.methods.extend(more.methods);
@@ -315,7 +343,8 @@ impl Recorder {
         self.role();
         let tallies = self.tallies.borrow();
         let counted = |tally: &Rc<Tally>| {
-            Some(Violation { count: tally.count.get(), ..tally.violation.borrow().clone()? })
+            let observed = tally.evidence.observed();
+            Some(Violation { count: tally.count.get(), observed, ..tally.violation.borrow().clone()? })
         };
         tallies.values().filter_map(counted).collect()
     }

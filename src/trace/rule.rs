@@ -142,6 +142,10 @@ pub(super) struct Rule {
     /// The violation that the last bad value made, and that value's class.
     last: RefCell<Option<Rc<Tally>>>,
     last_class: ClassCache,
+    /// What a splat's tags describe.
+    parameter: Option<ParameterKind>,
+    /// It is about a result, and none has fitted yet.
+    is_unconfirmed: Cell<bool>,
 }
 
 /// What a [`Rule`] is about.
@@ -187,6 +191,8 @@ impl Rule {
             tags,
             last: RefCell::default(),
             last_class: ClassCache::default(),
+            parameter: about.parameter,
+            is_unconfirmed: Cell::new(about.kind == Kind::Return),
         }))
     }
 
@@ -209,10 +215,27 @@ impl Rule {
         counts: impl FnOnce() -> Result<bool, Error>,
     ) -> Result<(), Error> {
         let verdict = self.matcher.native(cx, value);
+        if verdict == Verdict::Yes && self.is_unconfirmed.get() {
+            self.confirm();
+        }
         if verdict == Verdict::Yes || self.is_default(cx.ruby, value, verdict)? || !counts()? {
             return Ok(());
         }
         self.broken(cx, value, origin, verdict)
+    }
+
+    /// `fix` may replace a type that nothing has fitted, and only widens the others.
+    #[cold]
+    fn confirm(&self) {
+        let recorder = &self.subject.recorder;
+        for tag in self.tags.iter().filter(|_| self.is_unconfirmed.get()) {
+            recorder.confirmed(format!(
+                "{}:{}",
+                recorder.config().root.show(&tag.file),
+                tag.line.unwrap_or(0)
+            ));
+        }
+        self.is_unconfirmed.set(false);
     }
 
     fn broken(
@@ -233,6 +256,7 @@ impl Rule {
             None => {
                 mismatch = self.matcher.examine(cx, value)?;
                 if mismatch.is_none() {
+                    self.confirm();
                     return Ok(());
                 }
                 let tally = self.subject.tally(kind, self.name.as_deref(), object::class_name(value));
@@ -243,6 +267,10 @@ impl Rule {
                 tally
             }
         };
+        tally.evidence.note(cx, &self.subject.recorder, value, || {
+            let types = self.tags.iter().map(|tag| as_received(&tag.ty, self.parameter));
+            (Type::union(types), self.subject.scope(&self.tags[0].nesting))
+        })?;
         let describe =
             || match mismatch.map_or_else(|| self.matcher.examine(cx, value), |known| Ok(Some(known)))? {
                 Some(mismatch) => self.describe(cx.ruby, value, origin, kind, &mismatch).map(Some),

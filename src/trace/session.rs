@@ -11,6 +11,7 @@ use super::binder::Binder;
 use super::code::Code;
 use super::discovery::Discovery;
 use super::exits::expect_interrupts;
+use super::inference::Inference;
 use super::recorder::Recorder;
 use super::rule::Stub;
 use crate::SetupError;
@@ -34,6 +35,7 @@ pub enum Role {
 /// Checks the program from its start to its stop. Several may run at once.
 pub struct Session {
     discovery: Rc<Discovery>,
+    inference: Option<Rc<Inference>>,
     hook: RefCell<Option<Hook>>,
 }
 
@@ -50,19 +52,30 @@ impl Session {
         if !vm::is_only_thread(ruby) {
             expect_interrupts();
         }
+        let inference = recorder.config().settings.infer.then(|| Rc::new(Inference::new(&recorder)));
         let discovery = Discovery::new(Binder::new(recorder, vm::reads_frames(ruby)?));
         let hook = Hook::new(
             ruby,
             Events::COMPILED | Events::END | Events::RAISE | Events::THREAD,
             None,
-            Everywhere(Rc::downgrade(&discovery)),
+            Everywhere(Rc::downgrade(&discovery), inference.clone()),
         )?;
-        Ok(Self { discovery, hook: hook.into() })
+        Ok(Self { discovery, inference, hook: hook.into() })
     }
 
     /// Also checks the code that was loaded before the start.
     pub fn adopt_loaded_code(&self, ruby: &Ruby) -> Result<(), Error> {
-        self.discovery.sweep(ruby)
+        self.discovery.sweep(ruby)?;
+        self.inference.iter().try_for_each(|inference| inference.sweep(ruby))
+    }
+
+    /// Tells the process that reports to expect this one's findings. `program` is what it runs.
+    pub fn sign_in(&self, program: &str) {
+        self.recorder().journal(|journal| journal.sign_in(program));
+    }
+
+    fn probe_of(&self, ruby: &Ruby, method: Value) -> Result<Option<Rc<super::probe::Probe>>, Error> {
+        self.inference.as_ref().map_or(Ok(None), |inference| inference.probe_of(ruby, method))
     }
 
     fn recorder(&self) -> &Recorder {
@@ -101,6 +114,7 @@ impl Session {
     /// Stops checking, and reports nothing: for a fork whose calls are not the program's.
     pub fn abandon(&self, ruby: &Ruby) -> Result<(), Error> {
         self.hook.take();
+        self.inference.iter().try_for_each(|inference| inference.release(ruby))?;
         self.discovery.binder.release(ruby)
     }
 
@@ -129,7 +143,7 @@ impl Session {
 
     /// Whether a Method or an UnboundMethod has tags.
     pub fn documents(&self, ruby: &Ruby, method: Value) -> Result<bool, Error> {
-        Ok(self.discovery.binder.site_of(ruby, method)?.is_some())
+        Ok(self.discovery.binder.site_of(ruby, method)?.is_some() || self.probe_of(ruby, method)?.is_some())
     }
 
     /// Holds what a stub received to the tags of the real `method`. The result is for [`Self::stub_answered`].
@@ -140,6 +154,9 @@ impl Session {
         stub: &Stub,
         arguments: RArray,
     ) -> Result<u64, Error> {
+        if let Some(probe) = self.probe_of(ruby, method)? {
+            probe.on_stub_call(ruby, method.funcall("owner", ())?, arguments)?;
+        }
         let Some(site) = self.discovery.binder.site_of(ruby, method)? else { return Ok(0) };
         site.plan(ruby, method.funcall("owner", ())?)?.on_stub_call(ruby, stub, arguments)
     }
@@ -153,6 +170,7 @@ impl Session {
         call: u64,
         answer: Value,
     ) -> Result<(), Error> {
+        self.probe_of(ruby, method)?.iter().for_each(|probe| probe.on_stub_answer(ruby, answer));
         let Some(site) = self.discovery.binder.site_of(ruby, method)? else { return Ok(()) };
         site.plan(ruby, method.funcall("owner", ())?)?.on_stub_answer(ruby, stub, call, answer)
     }
@@ -177,7 +195,8 @@ impl Session {
                 "calls in Ractors other than the main one are not checked",
             )]);
         }
-        let own = recorder.report();
+        let mut own = recorder.report();
+        own.observations.inferred.extend(self.inference.iter().flat_map(|inference| inference.inferred()));
         if self.role() == Role::Contributor {
             let own = Report::merged([own]);
             recorder.journal(|journal| journal.total(&own));
@@ -192,13 +211,21 @@ impl Session {
 }
 
 /// The events that are not tied to one method.
-struct Everywhere(Weak<Discovery>);
+struct Everywhere(Weak<Discovery>, Option<Rc<Inference>>);
 
 impl Handler for Everywhere {
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
         let Some(discovery) = self.0.upgrade() else { return Ok(()) };
+        if event.kind() == Events::RAISE {
+            let recorder = &discovery.binder.recorder;
+            recorder.raises.set(recorder.raises.get() + 1);
+            recorder.bad_calls.on_raise(ruby);
+        }
         match event.kind() {
-            Events::END => discovery.on_end(ruby, event),
+            Events::END => {
+                discovery.on_end(ruby, event)?;
+                self.1.iter().try_for_each(|inference| inference.on_end(ruby, event))
+            }
             Events::THREAD => {
                 expect_interrupts();
                 Ok(())
@@ -214,7 +241,9 @@ impl Handler for Everywhere {
             }
             _ => {
                 let (sequence, is_file) = event.compiled()?;
-                discovery.on_compiled(ruby, &Code::new(sequence)?, is_file)
+                let code = Code::new(sequence)?;
+                discovery.on_compiled(ruby, &code, is_file)?;
+                self.1.iter().filter(|_| is_file).try_for_each(|inference| inference.on_compiled(ruby, &code))
             }
         }
     }

@@ -19,16 +19,26 @@ pub enum Step {
 impl Type {
     /// This type with `extra` as one more alternative of the part at the end of `route`, whose last step comes first.
     pub fn widened(&self, route: &[Step], extra: &Self) -> Self {
-        let Some((&step, rest)) = route.split_last() else {
-            return Self::union([self.clone(), extra.clone()]);
-        };
+        self.changed_at(route, &|part| Self::union([part.clone(), extra.clone()]))
+    }
+
+    /// This type with what `change` makes of the part at the end of `route`.
+    pub fn changed_at(&self, route: &[Step], change: &dyn Fn(&Self) -> Self) -> Self {
+        let Some((&step, rest)) = route.split_last() else { return change(self) };
         let mut members = self.members().to_vec();
         let Some((part, rest)) = members.iter_mut().find_map(|member| member.part(step, rest)) else {
             // A splat's tag may describe the element itself.
-            return self.widened(rest, extra);
+            return self.changed_at(rest, change);
         };
-        *part = part.widened(rest, extra);
+        *part = part.changed_at(rest, change);
         Self::union(members)
+    }
+
+    /// Whether one of its alternatives is a collection into which `route` leads.
+    pub fn has_part(&self, route: &[Step]) -> bool {
+        let leads_into =
+            |(&step, rest)| self.members().iter().any(|member| member.clone().part(step, rest).is_some());
+        route.split_last().is_some_and(leads_into)
     }
 
     fn part<'a>(&mut self, step: Step, rest: &'a [Step]) -> Option<(&mut Self, &'a [Step])> {
