@@ -30,6 +30,14 @@ module Steelyard
         @data["definitions"] << plain(fields.merge(tags: kept)) if kept.any?
       end
 
+      # @param pattern [Regexp]
+      # @param comment [Range<Integer>, nil]
+      # @return [Range<Integer>, nil] the comment from its first line that matches, if one does
+      def lines_from(pattern, comment)
+        first = comment&.find { @lines[_1 - 1]&.match?(pattern) }
+        first ? first..comment.last : comment
+      end
+
       # Notes tags that belong to no method.
       # @param tags [Array<YARD::Tags::Tag>]
       # @param comment [Range<Integer>, nil]

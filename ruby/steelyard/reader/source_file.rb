@@ -90,8 +90,22 @@ module Steelyard
           @sheet.macro_call(attached.name) if attached
         end
         declarations = comment.directives.grep(Declaration).select(&:declared)
-        declarations.each { declare(_1.declared, _1.declared_tags, node, lines, attribute: attribute_mode(_1)) }
+        declarations.each do |one|
+          declare(one.declared, one.declared_tags, node, lines_of(one, comment, lines), attribute: attribute_mode(one))
+        end
         declarations.none? { _1.declared_tags.equal?(comment.tags) } || declares_itself?(declarations, node)
+      end
+
+      # Several directives in one comment may have tags that read alike, so each one's are looked for below it.
+      # @param directive [Declaration]
+      # @param comment [CommentParser]
+      # @param lines [Range<Integer>, nil]
+      # @return [Range<Integer>, nil]
+      def lines_of(directive, comment, lines)
+        return lines if directive.declared_tags.equal?(comment.tags)
+
+        name = Regexp.escape(directive.declared.name.to_s.delete_suffix("="))
+        @sheet.lines_from(/@!?(attribute|method)\s+(\[\w*\]\s*)?(self\.)?#{name}(?![\w?!])/, lines)
       end
 
       # @param declarations [Array<Declaration>]
