@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::narrow::Narrower;
+use super::narrow::{Narrower, is_nil};
 use super::tags::Promise;
 use super::{Planner, spell, triage};
 use crate::SetupError;
@@ -148,7 +148,7 @@ impl Planner<'_> {
         violations.iter().all(is_first_hand)
             && violations.iter().any(|violation| !violation.is_nil())
             && !promise.method.definition().attribute
-            && list.ty.members().iter().filter(|member| **member != Type::NIL).count() == 1
+            && list.ty.members().iter().filter(|member| !is_nil(member)).count() == 1
             && !self.report.observations.confirmed.contains(&format!("{file}:{}", list.line))
     }
 
@@ -167,7 +167,7 @@ impl Planner<'_> {
         let narrower = Narrower::new(&self.names, &promise.method.definition().owner, source);
         let mut types: Vec<_> = promise.lists.iter().map(|list| list.ty.clone()).collect();
         let kept = |written: &Type, is_refuted: bool| -> Vec<Type> {
-            written.members().iter().filter(|member| !is_refuted || **member == Type::NIL).cloned().collect()
+            written.members().iter().filter(|member| !is_refuted || is_nil(member)).cloned().collect()
         };
         for (route, classes) in &faults {
             let is_all = is_refuted && whole.classes.is_empty() && is_all_there_was(&seen, route, classes);

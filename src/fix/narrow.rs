@@ -56,14 +56,16 @@ impl<'a> Narrower<'a> {
         });
         let mut members: Vec<_> = old.chain(new).collect();
         while self.generalise(&mut members) {}
-        let is_class = |member: &&Member| member.is_new && !matches!(member.ty, Type::Literal(_));
-        if members.iter().filter(is_class).count() > variety {
+        let is_class = |member: &&Member| member.is_new && member.ty != Type::NIL;
+        join_booleans(&mut members);
+        if Type::union(members.iter().filter(is_class).map(|member| member.ty.clone())).members().len()
+            > variety
+        {
             return Type::Any;
         }
-        join_booleans(&mut members);
         // Nil goes last, unless the author has put it first.
-        let is_first = written.len() > 1 && written[0] == Type::NIL;
-        members.sort_by_key(|member| member.ty == Type::NIL && !is_first);
+        let is_first = written.len() > 1 && is_nil(&written[0]);
+        members.sort_by_key(|member| is_nil(&member.ty) && !is_first);
         Type::union(members.into_iter().map(|member| member.ty))
     }
 
@@ -118,7 +120,11 @@ impl<'a> Narrower<'a> {
     }
 }
 
-/// True and false make `Boolean`. So does either alone, but beside a class it stands for itself: `String, false`.
+pub(super) fn is_nil(ty: &Type) -> bool {
+    *ty == Type::NIL || *ty == Type::named("NilClass")
+}
+
+/// True and false make `Boolean`. So does either alone, but false beside a class stands for itself: `String, false`.
 fn join_booleans(members: &mut [Member]) {
     let truth = |member: &Member| match &member.ty {
         Type::Literal(Literal::Bool(value)) => Some(*value),
@@ -126,10 +132,8 @@ fn join_booleans(members: &mut [Member]) {
         _ => None,
     };
     let has = |value| members.iter().any(|member| truth(member) == Some(value));
-    let is_alone = members.iter().all(|member| truth(member).is_some() || member.ty == Type::NIL);
-    if members.iter().any(|member| member.is_new && truth(member).is_some())
-        && (is_alone || has(true) && has(false))
-    {
+    let is_alone = members.iter().all(|member| truth(member).is_some() || is_nil(&member.ty));
+    if members.iter().any(|member| member.is_new && truth(member).is_some()) && (is_alone || has(true)) {
         members
             .iter_mut()
             .filter(|member| truth(member).is_some())

@@ -15,6 +15,8 @@ const UNNAMEABLE: &str = "The value is a test double, a plain Object, or of a cl
 const FUZZER: &str = "Only the fuzzer got this value there (--widen-params takes its word)";
 const RAISED: &str = "The call raised, so the value is probably wrong (--widen-params admits it)";
 const TESTS: &str = "Only tests pass this value (--widen-params takes their word)";
+const COMPARISON: &str = "Tests try comparisons with anything (--widen-params admits it)";
+const PATCHED: &str = "It happened only on objects of which a test had replaced a method";
 const CONSEQUENCE: &str = "The result follows from a wrong argument that was left alone";
 
 /// Whether a path, as reports show it, is a test, a test's helper or a test framework.
@@ -53,13 +55,21 @@ pub(super) fn objection(violation: &Violation, widen_params: bool) -> Option<&'s
     if is_double(culprit) || misfits.iter().any(|misfit| misfit.class.is_empty()) {
         return Some(UNNAMEABLE);
     }
-    if widen_params || !is_input(violation) {
+    if !is_input(violation) {
+        return violation.observed.iter().any(|seen| seen.patched).then_some(PATCHED);
+    }
+    if widen_params {
         return None;
     }
     let has_raised = |caller: &&String| violation.observed.iter().any(|seen| seen.raised.contains(*caller));
     let is_program = |caller: &&String| !is_test(caller.rsplit_once(':').map_or(caller, |(file, _)| file));
     if violation.is_fuzzed() {
         Some(FUZZER)
+    } else if !violation.tests.is_empty()
+        && ["#==", "#===", "#eql?", "#<=>"].iter().any(|name| violation.method.ends_with(name))
+    {
+        // They call each other, so the caller says nothing about where the value came from.
+        Some(COMPARISON)
     } else if violation.callers.iter().filter(is_program).any(|caller| !has_raised(&caller)) {
         None
     } else if violation.callers.iter().any(|caller| has_raised(&caller)) {
@@ -78,8 +88,9 @@ pub(super) fn consequence(violation: &Violation, doubted: &[&Violation]) -> Opti
         && violation.count <= arguments().map(|other| other.count).fold(0, u64::saturating_add)
         && violation.callers.iter().all(|caller| arguments().any(|other| other.callers.contains(caller)));
     // An attribute's reader gives back what its writer was given.
-    let is_same_attribute =
-        inputs().any(|other| other.method != violation.method && other.actual == violation.actual);
+    let is_same_attribute = inputs().any(|other| {
+        other.method != violation.method && other.tag == violation.tag && other.actual == violation.actual
+    });
     (violation.kind == Kind::Return && (is_same_call || is_same_attribute)).then_some(CONSEQUENCE)
 }
 

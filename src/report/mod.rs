@@ -8,6 +8,8 @@ mod html;
 mod json;
 mod junit;
 mod load;
+#[cfg(test)]
+mod merging_tests;
 mod observed;
 mod publish;
 mod sarif;

@@ -77,6 +77,9 @@ pub struct Observed {
     /// The callers whose call with such an argument raised.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub raised: BTreeSet<String>,
+    /// Each time, a test had replaced some method of the receiver.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub patched: bool,
 }
 
 impl Observed {
@@ -85,6 +88,7 @@ impl Observed {
         self.shape.absorb(other.shape);
         self.misfits.extend(other.misfits);
         self.raised.extend(other.raised);
+        self.patched &= other.patched;
     }
 }
 

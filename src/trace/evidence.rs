@@ -31,6 +31,8 @@ pub(super) struct Evidence {
     /// Classes that are at fault whatever their instances hold.
     settled: ClassCache,
     raised: RefCell<BTreeSet<String>>,
+    /// It has happened on a receiver that no test had changed.
+    is_genuine: Cell<bool>,
 }
 
 impl Evidence {
@@ -43,6 +45,9 @@ impl Evidence {
         value: Value,
         promised: impl Fn() -> (Type, Rc<Scope>),
     ) -> Result<(), Error> {
+        if !self.is_genuine.get() {
+            self.is_genuine.set(!recorder.classes.is_patched(cx.ruby, cx.receiver)?);
+        }
         if self.settled.has_class_of(value) || self.examined.get() >= MAX_EXAMINED {
             return Ok(());
         }
@@ -79,7 +84,12 @@ impl Evidence {
     /// For the report, if there is any.
     pub fn observed(&self) -> Option<Observed> {
         let (shape, misfits) = (self.values.shape.borrow().clone(), self.misfits.borrow().clone());
-        (!misfits.is_empty()).then(|| Observed { shape, misfits, raised: self.raised.borrow().clone() })
+        (!misfits.is_empty()).then(|| Observed {
+            shape,
+            misfits,
+            raised: self.raised.borrow().clone(),
+            patched: !self.is_genuine.get(),
+        })
     }
 }
 

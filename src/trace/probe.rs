@@ -1,7 +1,7 @@
 //! Under `--infer`: takes down what goes in and out of one method.
 
-use std::cell::{Cell, OnceCell};
-use std::rc::Rc;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
 
 use magnus::{Error, RArray, Ruby, Value};
 
@@ -13,7 +13,7 @@ use super::recorder::Recorder;
 use super::shapes::Watcher;
 use crate::report::{Inferred, Shape};
 use crate::signature::ParameterKind;
-use crate::vm::{Event, Events, Handler, Held, object};
+use crate::vm::{Event, Events, Handler, Held, Stack, object};
 
 pub(super) struct Probe {
     recorder: Rc<Recorder>,
@@ -101,27 +101,41 @@ impl Probe {
         Ok(())
     }
 
-    fn on_return(&self, ruby: &Ruby, head: &Head, event: Event<'_>, is_repeat: bool) -> Result<(), Error> {
+    fn on_return(
+        self: &Rc<Self>,
+        ruby: &Ruby,
+        head: &Head,
+        event: Event<'_>,
+        is_repeat: bool,
+    ) -> Result<(), Error> {
         let call = if self.pending_count.get() > 0 { self.pending.take(ruby, event) } else { None };
-        let result = event.return_value();
+        let (result, unwound) = (event.return_value(), &self.recorder.unwound);
         let is_other = !object::same(result, event.receiver());
-        if call.is_none() && self.result.knows(result) && (self.returns_other.get() || !is_other) {
+        let is_known = self.result.knows(result) && (self.returns_other.get() || !is_other);
+        if call.is_none() && is_known && unwound.is_empty() {
             return Ok(());
         }
         let has_returned = !is_repeat && self.code.has_returned(ruby, event)?;
         if let Some(call) = call {
             self.pending_count.set(self.pending_count.get() - 1);
             if has_returned || call.raises_before == self.recorder.raises.get() {
-                self.was_used.set(true);
-                call.arguments
-                    .into_iter()
-                    .for_each(|(at, value, shape)| head.arguments[at].keep(ruby, value.get(), shape));
+                self.keep(ruby, call);
+            } else {
+                unwound.add(ruby, self, call);
             }
         }
         if has_returned {
+            unwound.on_return(ruby);
             self.on_result(ruby, head, result, is_other);
         }
         Ok(())
+    }
+
+    fn keep(&self, ruby: &Ruby, call: Call) {
+        self.was_used.set(true);
+        for (head, (at, value, shape)) in self.head.get().into_iter().cycle().zip(call.arguments) {
+            head.arguments[at].keep(ruby, value.get(), shape);
+        }
     }
 
     fn on_result(&self, ruby: &Ruby, head: &Head, result: Value, is_other: bool) {
@@ -168,6 +182,54 @@ impl Probe {
             result: self.result.shape.borrow().clone(),
             returns_other: self.returns_other.get(),
         })
+    }
+}
+
+/// The latest calls that raised. Their arguments count after all if the project rescued the exception, which
+/// shows when a method that was running then returns.
+#[derive(Default)]
+pub(super) struct Unwound {
+    calls: RefCell<Vec<(Stack, Weak<Probe>, Call)>>,
+    /// How many more returns are looked at.
+    patience: Cell<u32>,
+}
+
+impl Unwound {
+    const MAX_CALLS: usize = 32;
+    const PATIENCE: u32 = 256;
+
+    fn is_empty(&self) -> bool {
+        self.calls.borrow().is_empty()
+    }
+
+    pub fn clear(&self) {
+        self.calls.take();
+    }
+
+    fn add(&self, ruby: &Ruby, probe: &Rc<Probe>, call: Call) {
+        let mut calls = self.calls.borrow_mut();
+        calls.insert(0, (Stack::capture(ruby), Rc::downgrade(probe), call));
+        calls.truncate(Self::MAX_CALLS);
+        self.patience.set(Self::PATIENCE);
+    }
+
+    fn on_return(&self, ruby: &Ruby) {
+        if self.is_empty() {
+            return;
+        }
+        let now = Stack::capture(ruby);
+        let is_below = |then: &Stack| then.depth() > now.depth() && then.is_inside(&now);
+        let (rescued, others): (Vec<_>, _) =
+            self.calls.take().into_iter().partition(|(then, ..)| is_below(then));
+        self.patience.set(self.patience.get().saturating_sub(1));
+        if self.patience.get() > 0 {
+            self.calls.replace(others);
+        }
+        for (_, probe, call) in rescued {
+            if let Some(probe) = probe.upgrade() {
+                probe.keep(ruby, call);
+            }
+        }
     }
 }
 

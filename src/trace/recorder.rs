@@ -68,6 +68,7 @@ pub(super) struct Recorder {
     pub bad_calls: BadCalls,
     /// How many exceptions have been raised.
     pub raises: Cell<u64>,
+    pub unwound: super::probe::Unwound,
     reaction: Reaction,
     listener: Option<Held>,
     /// The first violation that was raised since someone last asked.
@@ -90,6 +91,7 @@ impl Recorder {
             classes: Classes::new(&catalog.config.root),
             bad_calls: BadCalls::default(),
             raises: Cell::new(0),
+            unwound: Default::default(),
             catalog,
             tests: Tests::default(),
             spool,
@@ -285,6 +287,7 @@ impl Recorder {
     /// Ends this thread's test. Its bad arguments count now, unless it passed and they were deliberate.
     pub fn end_test(&self, ruby: &Ruby, passed: bool) -> Result<(), Error> {
         self.role();
+        self.unwound.clear();
         let Some(test) = self.tests.leave(ruby) else { return Ok(()) };
         for case in test.verdicts(passed) {
             for (caller, description) in case.accidental {

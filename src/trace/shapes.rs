@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
-use magnus::{RArray, RClass, RHash, RString, Ruby, Value};
+use magnus::{Error, RArray, RClass, RHash, RString, Ruby, Symbol, Value};
 use rustc_hash::FxHashMap;
 
 use crate::check;
@@ -13,7 +13,7 @@ use crate::report::{Lineage, Part, Shape};
 use crate::resolve::constant_at;
 use crate::vm::collection::{self, Table};
 use crate::vm::object::{self, Constant};
-use crate::vm::{ClassCache, Held};
+use crate::vm::{ClassCache, Held, reflect};
 
 /// How many collections deep contents are looked at.
 const MAX_DEPTH: usize = 2;
@@ -49,12 +49,29 @@ impl Classes {
         lineage
     }
 
+    /// Whether a test has given the object a method of its own, as a stub does.
+    pub fn is_patched(&self, ruby: &Ruby, receiver: Value) -> Result<bool, Error> {
+        let Some(table) = reflect::singleton_of(receiver)? else { return Ok(false) };
+        for name in reflect::own_method_names(table)?.into_iter().filter_map(Symbol::from_value) {
+            let location =
+                reflect::own_method(ruby, table, name)?.map(reflect::source_location).transpose()?;
+            if location.flatten().is_some_and(|(path, _)| self.is_test(&path)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        crate::fix::is_test(&self.root.show(path.as_ref()))
+    }
+
     fn can_be_named(&self, ruby: &Ruby, name: &str) -> bool {
         let is_from_tests = || {
             let location: Option<RArray> =
                 ruby.class_object().funcall("const_source_location", (name,)).ok()?;
             let path = object::text(RString::from_value(location?.entry(0).ok()?)?);
-            Some(crate::fix::is_test(&self.root.show(path.as_ref())))
+            Some(self.is_test(&path))
         };
         !["Object", "BasicObject"].contains(&name)
             && !check::is_double(name)
