@@ -24,7 +24,7 @@ RSpec.describe "steelyard exec" do
       require "./lib/shop"
       RSpec.describe "B" do
         it("adds") { Shop.add(1.5) }
-        it("stubs") { allow(Shop).to receive(:add).and_return(:no) && Shop.add(1) }
+        it("stubs") { allow(Shop).to(receive(:add).and_return(:no)).then { Shop.add(1) } }
       end
     B
   end

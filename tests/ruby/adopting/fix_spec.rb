@@ -24,9 +24,11 @@ RSpec.describe "steelyard fix" do
     observe(<<~RUBY, <<~CALLS)
       module Shop
         class Item; end
-        KINDS = %w[Book Pen Cup].map { const_set(_1, Class.new(Item)) }
+        class Book < Item; end
+        class Pen < Item; end
+        class Cup < Item; end
         # @return [Book]
-        def self.item(at) = KINDS[at].new
+        def self.item(at) = [Book, Pen, Cup][at].new
         # @return [true]
         def self.open?(hour) = hour < 18
         # @return [Array<String>]
@@ -47,7 +49,7 @@ RSpec.describe "steelyard fix" do
     CALLS
     fix("--write")
     expect(lists).to eq ["Item", "Boolean", "Array<Symbol>", "Integer", "<String, Integer, Symbol, nil>",
-                         "Hash<Symbol, Integer, nil>", "String | Symbol", "String|Symbol|Array<Float, Rational>", "Numeric"]
+                         "Hash<Symbol, Integer, nil>", "String | Symbol", "String|Symbol|Array(Float, Rational)", "Numeric"]
     expect(project.json("run", "main.rb").findings).to be_empty
   end
 
