@@ -6,8 +6,8 @@ pub mod arbitrary;
 pub mod check;
 pub mod cli;
 pub mod config;
-pub mod fuzz;
 pub mod fix;
+pub mod fuzz;
 #[cfg(feature = "embed")]
 pub mod host;
 pub mod lint;

@@ -1,9 +1,9 @@
 //! The command line. The gem's executable and the host binary both call [`main`].
 
 mod child;
-mod fuzz;
 mod exec;
 mod fix;
+mod fuzz;
 mod init;
 mod lint;
 mod report;

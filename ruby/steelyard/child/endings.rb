@@ -26,7 +26,10 @@ module Steelyard
 
     # The same as private methods of every object.
     module PrivatelyAbrupt
-      %i[exit! exec].each { private define_method(_1, Abrupt.instance_method(_1)) }
+      private
+
+      define_method(:exit!, Abrupt.instance_method(:exit!))
+      define_method(:exec, Abrupt.instance_method(:exec))
     end
 
     # Each new process is one to hear from.

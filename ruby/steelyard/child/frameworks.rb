@@ -34,7 +34,8 @@ module Steelyard
       end
     end
 
-    %w[RSpec::Core::ConfigurationOptions Minitest].each { follow(_1, Object.const_get(_1)) if Object.const_defined?(_1) }
+    loaded = %w[RSpec::Core::ConfigurationOptions Minitest].select { Object.const_defined?(_1) }
+    loaded.each { follow(_1, Object.const_get(_1)) }
     TracePoint.new(:end) { |event| follow(NAME_OF.bind_call(event.self), event.self) }.enable
   end
 end

@@ -90,10 +90,16 @@ module Steelyard
           @sheet.macro_call(attached.name) if attached
         end
         declarations = comment.directives.grep(Declaration).select(&:declared)
-        declarations.each do |one|
-          declare(one.declared, one.declared_tags, node, lines_of(one, comment, lines), attribute: attribute_mode(one))
-        end
+        declarations.each { take_declaration(_1, node, lines_of(_1, comment, lines)) }
         declarations.none? { _1.declared_tags.equal?(comment.tags) } || declares_itself?(declarations, node)
+      end
+
+      # @param directive [Declaration]
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @param lines [Range<Integer>, nil]
+      # @return [void]
+      def take_declaration(directive, node, lines)
+        declare(directive.declared, directive.declared_tags, node, lines, attribute: attribute_mode(directive))
       end
 
       # Several directives in one comment may have tags that read alike, so each one's are looked for below it.

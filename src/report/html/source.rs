@@ -43,6 +43,10 @@ impl<'a> Sources<'a> {
         let mut shown = Vec::new();
         let mut ending = None;
         for (number, line) in numbered.take_while(|(number, _)| *number <= method.saturating_add(BODY)) {
+            // An attribute or an endless method has no `end`, so the next comment beside it closes it.
+            if ending.as_ref().is_some_and(|ending: &String| line.starts_with(&ending.replace("end", "#"))) {
+                break;
+            }
             if number <= marked.saturating_add(COMMENT) || number >= method {
                 shown.push((number, line));
             }

@@ -27,7 +27,8 @@ RSpec.describe "The baseline" do
 
   it "lists entries that no longer occur, and an update keeps those that the run did not try" do
     run("add(1)")
-    expect(project.steelyard("report").out).to match(/no longer occur.*\n  Object#add: .*\n.*did not try.*\n  Object#title/)
+    expect(project.steelyard("report").out)
+      .to match(/no longer occur.*\n  Object#add: .*\n.*did not try.*\n  Object#title/)
     run("add(1)", "--update-baseline")
     expect(project.read(file).scan(/Object#\w+/)).to eq ["Object#title"]
   end

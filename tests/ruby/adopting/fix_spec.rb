@@ -49,7 +49,8 @@ RSpec.describe "steelyard fix" do
     CALLS
     fix("--write")
     expect(lists).to eq ["Item", "Boolean", "Array<Symbol>", "Integer", "<String, Integer, Symbol, nil>",
-                         "Hash<Symbol, Integer, nil>", "String | Symbol", "String|Symbol|Array(Float, Rational)", "Numeric"]
+                         "Hash<Symbol, Integer, nil>", "String | Symbol",
+                         "String|Symbol|Array(Float, Rational)", "Numeric"]
     expect(project.json("run", "main.rb").findings).to be_empty
   end
 
@@ -203,7 +204,8 @@ RSpec.describe "steelyard fix" do
       source = "# @param [String] a\ndef typed(a) = a\ndef one(b) = b\npublic \\\ndef two = 2\n"
       observe(source, "typed(one('a')); two", "--infer")
       expect(fix("--write").err).to include("Object#two has no tags")
-      expect(project.read("lib/shop.rb")).to eq source.sub("def one", "# @param [String] b\n# @return [String]\ndef one")
+      expect(project.read("lib/shop.rb")).to eq source.sub("def one",
+                                                           "# @param [String] b\n# @return [String]\ndef one")
     end
   end
 end

@@ -76,7 +76,8 @@ RSpec.describe "Reports" do
 
     it "leaves out secrets, in messages and in the stored report too" do
       result = project.steelyard("run", "--on-violation", "log", "a.rb")
-      outputs = [result.err, project.read(".steelyard/last-report.json"), project.steelyard("report", "--format=html").out]
+      outputs = [result.err, project.read(".steelyard/last-report.json"),
+                 project.steelyard("report", "--format=html").out]
       expect(outputs).to all(include("[hidden]", "plain").and(satisfy { !_1.include?("hunter2") }))
     end
 
