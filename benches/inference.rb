@@ -6,6 +6,7 @@
 #   PROJECT=path/to/money ruby benches/inference.rb rspec -O /dev/null -r spec_helper --seed 1
 
 require "fileutils"
+require "set"
 require "tmpdir"
 require "yard"
 
