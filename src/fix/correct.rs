@@ -118,16 +118,22 @@ impl Planner<'_> {
         };
         let own_name = violation.method.split_once(['#', '.']).map_or("", |(_, name)| name);
         Ok(match promise {
+            _ if !source.is_current && is_retyped(violation, source) => Ok(None),
             Some(promise) if !is_as_quoted(&promise) && (!source.is_current || violation.tag.is_none()) => {
                 Ok(None)
             }
-            None if !source.is_current && is_gone(violation, source) => Ok(None),
+            None if !source.is_current && is_withdrawn(violation, source) => Ok(None),
             None if source.is_current => Err(triage::NO_TAG),
             Some(promise) if source.is_current && is_as_quoted(&promise) => {
                 if !promise.method.definition().attribute && promise.method.entry().name() != own_name {
                     Err(triage::BORROWED)
                 } else if is_outside_enumeration(&promise, violation) {
                     Err(triage::ENUMERATION)
+                } else if promise.lists.len() > 1
+                    && violation.actual == "Array"
+                    && violation.element.is_none()
+                {
+                    Err(triage::TUPLE)
                 } else {
                     Ok(Some(promise))
                 }
@@ -186,16 +192,22 @@ impl Planner<'_> {
     }
 }
 
-/// Whether the tag's line, as the report quotes it, is no longer in the file.
-fn is_gone(violation: &Violation, source: &super::Source) -> bool {
+/// Whether the tag's line, as the report quotes it, now has another type list.
+fn is_retyped(violation: &Violation, source: &super::Source) -> bool {
     let text = String::from_utf8_lossy(&source.bytes);
-    let mut above = source.file.methods().filter(|method| violation.method.ends_with(method.entry().name()));
-    violation.tag.as_ref().is_some_and(|tag| {
-        !text.contains(&tag.source)
-            || above.all(|method| {
-                method.definition().tags.iter().all(|tag| tag.types.as_ref() != Some(&violation.expected))
-            })
+    let Some(tag) = violation.tag.as_ref().filter(|tag| !text.contains(&tag.source)) else { return false };
+    let around = tag.source.split_once('[').zip(tag.source.rsplit_once(']'));
+    around.is_some_and(|((before, _), (_, after))| {
+        text.lines().any(|line| line.starts_with(before) && line.ends_with(after))
     })
+}
+
+/// Whether no method of the violation's name makes its promise any more.
+fn is_withdrawn(violation: &Violation, source: &super::Source) -> bool {
+    let mut namesakes =
+        source.file.methods().filter(|method| violation.method.ends_with(method.entry().name()));
+    let is_same = |tag: &crate::signature::model::Tag| tag.types.as_ref() == Some(&violation.expected);
+    !namesakes.any(|method| method.definition().tags.iter().flat_map(|tag| tag.with_nested()).any(is_same))
 }
 
 /// Whether no element at the end of `route` fitted the tag, and some were not nil.

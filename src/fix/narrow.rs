@@ -113,10 +113,14 @@ impl<'a> Narrower<'a> {
         }
     }
 
-    /// The spelling that the file uses most, else the shortest.
+    /// The spelling that the file uses most; else the longest if it spells other names out, or the shortest.
     fn name(&self, class: &str) -> Type {
-        let spellings = self.names.spellings(class, self.owner).into_iter().rev();
-        Type::Named(spellings.max_by_key(|name| self.mentions.get(name)).unwrap_or_default())
+        let mut spellings = self.names.spellings(class, self.owner);
+        let top = class.split_inclusive("::").next().unwrap_or(class);
+        if !self.mentions.keys().any(|name| name.starts_with(top)) {
+            spellings.reverse();
+        }
+        Type::Named(spellings.into_iter().max_by_key(|name| self.mentions.get(name)).unwrap_or_default())
     }
 }
 

@@ -7,6 +7,7 @@ pub(super) const OUTDATED: &str = "The file has changed since the report. Run th
 pub(super) const NO_TAG: &str = "The tag was made by a macro, or is not in the project's files";
 pub(super) const BORROWED: &str = "The tag is another method's, taken with `(see ...)`";
 pub(super) const ENUMERATION: &str = "The tag lists particular values, and this is not one of them";
+pub(super) const TUPLE: &str = "Several tags seem to describe the elements of one Array; make them one tag";
 pub(super) const NO_PLACE: &str = "Tags cannot be put above this line without changing more than a comment";
 const FAILURE: &str = "A failure in the code, which no type list can put right";
 const STUB: &str = "The stub differs from the real method; correct the test";

@@ -54,6 +54,13 @@ RSpec.describe "steelyard fix" do
     expect(project.json("run", "main.rb").findings).to be_empty
   end
 
+  it "spells a class out where the file does so" do
+    observe("module Shop\n  class Pen; end\n  class Cup; end\n  # @return [Shop::Pen]\n  def self.item = Cup.new\nend\n",
+            "Shop.item")
+    fix("--write")
+    expect(lists).to eq ["Shop::Cup"]
+  end
+
   it "keeps every other byte, the mode and a link" do
     source = "\xEF\xBB\xBF# caf\xE9\r\n\r\n#\t@return  [String,\r\n#   Symbol] \r\ndef find = nil".b
     project.write("real/shop.rb" => source, "main.rb" => "require './lib/shop'; find", "lib/.keep" => "")
