@@ -195,11 +195,18 @@ impl Planner<'_> {
 /// Whether the tag's line, as the report quotes it, now has another type list.
 fn is_retyped(violation: &Violation, source: &super::Source) -> bool {
     let text = String::from_utf8_lossy(&source.bytes);
-    let Some(tag) = violation.tag.as_ref().filter(|tag| !text.contains(&tag.source)) else { return false };
+    let Some(tag) = &violation.tag else { return false };
     let around = tag.source.split_once('[').zip(tag.source.rsplit_once(']'));
-    around.is_some_and(|((before, _), (_, after))| {
-        text.lines().any(|line| line.starts_with(before) && line.ends_with(after))
-    })
+    let is_variant = |line: &str| {
+        line != tag.source
+            && around
+                .is_some_and(|((before, _), (_, after))| line.starts_with(before) && line.ends_with(after))
+    };
+    // A line that reads the same may stand elsewhere, so its own place counts first.
+    (1..)
+        .zip(text.lines())
+        .any(|(number, line)| number == tag.line && is_variant(line) && !tag.source.ends_with(']'))
+        || !text.contains(&tag.source) && text.lines().any(is_variant)
 }
 
 /// Whether no method of the violation's name makes its promise any more.
@@ -227,12 +234,14 @@ fn is_all_there_was(seen: &Shape, route: &[Step], at_fault: &BTreeSet<Lineage>) 
 /// Whether the tag lists values of the very class at fault, as `:asc, :desc` does. Its name would swallow them.
 fn is_outside_enumeration(promise: &Promise, violation: &Violation) -> bool {
     let lists_class = |written: &Type, class: &Lineage| {
-        written.members().iter().any(|member| match (member, class.first().map(String::as_str)) {
-            (Type::Literal(Literal::Symbol(_)), Some("Symbol"))
-            | (Type::Literal(Literal::String(_)), Some("String"))
-            | (Type::Literal(Literal::Integer(_)), Some("Integer"))
-            | (Type::Literal(Literal::Float(_)), Some("Float")) => true,
-            _ => false,
+        written.members().iter().any(|member| {
+            matches!(
+                (member, class.first().map(String::as_str)),
+                (Type::Literal(Literal::Symbol(_)), Some("Symbol"))
+                    | (Type::Literal(Literal::String(_)), Some("String"))
+                    | (Type::Literal(Literal::Integer(_)), Some("Integer"))
+                    | (Type::Literal(Literal::Float(_)), Some("Float"))
+            )
         })
     };
     let written = Type::union(promise.lists.iter().map(|list| list.ty.clone()));

@@ -1,7 +1,5 @@
 //! The end of a run: the baseline has its say, and the report goes where it was asked for.
 
-use std::io::Write;
-
 use anstream::stream::RawStream;
 
 use super::{Baseline, Format, Report, load, text};
@@ -10,7 +8,7 @@ use crate::config::Config;
 
 impl Report {
     /// Like [`Self::present`] for a run that has just ended, whose report is also kept for `fix` and `report`.
-    pub fn publish(mut self, config: &Config, stream: impl RawStream + Write) -> u8 {
+    pub fn publish(mut self, config: &Config, stream: impl RawStream) -> u8 {
         let status = self.present(config, stream);
         let json = serde_json::to_vec(&self).expect("a report is plain data");
         // A checkout may be read-only.
@@ -19,7 +17,7 @@ impl Report {
     }
 
     /// Holds the findings to the baseline, writes the report and gives the exit status.
-    pub fn present(&mut self, config: &Config, stream: impl RawStream + Write) -> u8 {
+    pub fn present(&mut self, config: &Config, stream: impl RawStream) -> u8 {
         let findings = self.violations.iter_mut().chain(&mut self.notes).chain(&mut self.baseline.accepted);
         findings.for_each(|finding| finding.conceal(config.settings.hide_values));
         // These quote the exceptions of fuzzed calls.
@@ -46,7 +44,7 @@ impl Report {
     }
 
     /// Writes the report where the settings say, else to `stream`, with colour only if that is a terminal.
-    pub fn deliver(&self, config: &Config, mut stream: impl RawStream + Write) -> Result<(), SetupError> {
+    pub fn deliver(&self, config: &Config, mut stream: impl RawStream) -> Result<(), SetupError> {
         let format = config.settings.format.unwrap_or_default();
         let render = |styled| match format {
             Format::Html => super::html::render(self, Some(&config.root)),

@@ -15,6 +15,8 @@ use crate::vm::collection::{self, Table};
 use crate::vm::object::{self, Constant};
 use crate::vm::{ClassCache, Held, reflect};
 
+/// The base classes of the values whose contents are taken down.
+const HOLDERS: [&str; 4] = ["Array", "Hash", "Set", "Module"];
 /// How many collections deep contents are looked at.
 const MAX_DEPTH: usize = 2;
 /// How many elements are looked at for one place in the program, and how many of each collection after that.
@@ -137,10 +139,12 @@ impl Watcher {
         if !shape.classes.contains(&*lineage) {
             shape.classes.insert(Lineage::clone(&lineage));
         }
-        if depth < MAX_DEPTH && !is_double {
+        let is_open =
+            depth < MAX_DEPTH && lineage.last().is_some_and(|base| HOLDERS.contains(&base.as_str()));
+        if is_open && !is_double {
             self.add_contents(ruby, classes, shape, value, depth);
         }
-        is_double || depth < MAX_DEPTH && has_contents(ruby, value)
+        is_open || is_double
     }
 
     fn add_contents(&self, ruby: &Ruby, classes: &Classes, shape: &mut Shape, value: Value, depth: usize) {
