@@ -13,8 +13,11 @@ use crate::signature::Catalog;
 use crate::trace::{Role, Session};
 use crate::vm::{Global, object};
 
+/// A session and its number.
+type Joined = (u64, Rc<Session>);
+
 /// The session, which lasts as long as the process: Minitest may run its tests after every other `at_exit`.
-static JOINED: Global<RefCell<Option<(u64, Rc<Session>)>>> = Global::new();
+static JOINED: Global<RefCell<Option<Joined>>> = Global::new();
 
 pub(super) fn init(native: RModule) -> Result<(), Error> {
     native.define_singleton_method("join", function!(join, 2))?;

@@ -135,7 +135,10 @@ pub(super) fn respell(old: &str, ty: &Type, habits: &Habits) -> String {
     for member in ty.members() {
         let same = parsed.iter().find(|(_, written)| is_kept(written) && written.members().contains(member));
         let changed = || {
-            parsed.iter().filter(|(_, written)| !is_kept(written)).find_map(|(piece, _)| amend(piece, member))
+            parsed
+                .iter()
+                .filter(|(_, written)| !is_kept(written) && *written != Type::Any)
+                .find_map(|(piece, _)| amend(piece, member))
         };
         let text = same
             .map(|(piece, _)| (*piece).to_owned())
