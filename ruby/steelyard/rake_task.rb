@@ -36,6 +36,8 @@ module Steelyard
     # The command has said all that there is to say, so a failure ends Rake without a backtrace.
     # @param arguments [Array<String>]
     # @return [void]
-    def steelyard(*arguments) = sh(*COMMAND, *arguments, verbose: false) { |ok, status| exit(status.exitstatus || 1) unless ok }
+    def steelyard(*arguments)
+      sh(*COMMAND, *arguments, verbose: false) { |ok, status| exit(status.exitstatus || 1) unless ok }
+    end
   end
 end

@@ -3,6 +3,8 @@
 module Steelyard
   # Holds stubs to the tags of the methods that they stand in for.
   module Stubs
+    LIBRARY_LINE = %r{/(lib/(rspec|mocha)|steelyard/stubs)\b|\A<internal:}
+
     @waiting = {
       "rspec" => -> { defined?(::RSpec::Mocks::MessageExpectation) },
       "mocha" => -> { defined?(::Mocha::Expectation) },
@@ -56,11 +58,7 @@ module Steelyard
 
       # @param backtrace [Array<String>]
       # @return [String] the first line that is neither a mocking library's nor Steelyard's
-      def own_line(backtrace)
-        backtrace.find do
-          !_1.match?(%r{/(lib/(rspec|mocha)|steelyard/stubs)\b|\A<internal:})
-        end.to_s
-      end
+      def own_line(backtrace) = backtrace.grep_v(LIBRARY_LINE).first.to_s
     end
   end
 end

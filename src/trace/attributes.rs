@@ -15,14 +15,20 @@ pub(super) struct Swapped {
 }
 
 /// Why the attributes of `module` must be left alone, if they must.
-pub(super) fn obstacle(ruby: &Ruby, module: Value) -> Option<&'static str> {
+pub(super) fn obstacle(ruby: &Ruby, module: Value) -> Result<Option<&'static str>, Error> {
     let (object, hook) = object::attached(ruby, module)
         .map_or((module, "method_added"), |object| (object, "singleton_method_added"));
     if module.is_frozen() || object.is_frozen() {
-        return Some("its class is frozen");
+        return Ok(Some("its class is frozen"));
     }
-    object::overrides(object, ruby.intern(hook))
-        .then_some("its class has a `method_added` of its own, which would notice")
+    if !object::overrides(object, ruby.intern(hook)) {
+        return Ok(None);
+    }
+    // The debug gem gives every module an empty one.
+    let method = reflect::instance_method(ruby, object::method_table(object), ruby.to_symbol(hook))?;
+    let location = method.map(reflect::source_location).transpose()?.flatten();
+    let is_debuggers = location.is_some_and(|(path, _)| path.ends_with("/debug/session.rb"));
+    Ok((!is_debuggers).then_some("its class has a `method_added` of its own, which would notice"))
 }
 
 impl Swapped {
@@ -71,7 +77,7 @@ impl Swapped {
             .transpose()?
             .flatten();
         if current.is_some_and(|current| object::same(current, self.replacement.get()))
-            && obstacle(ruby, module).is_none()
+            && obstacle(ruby, module)?.is_none()
         {
             redefine(ruby, module, symbol, "define_method", &[symbol.as_value(), self.original.get()])?;
         }

@@ -25,7 +25,7 @@ module SteelyardBuild
   def self.cargo(*arguments)
     case system(environment, "cargo", *arguments, chdir: ROOT)
     when nil then abort "steelyard: `cargo` is not on the PATH. Install Rust with rustup, then try again."
-    when false then abort "steelyard: `cargo #{arguments.first}` failed. A build needs Rust, libclang and Ruby's headers."
+    when false then abort "steelyard: cargo failed. Besides Rust, a build needs libclang and Ruby's headers."
     end
   end
 

@@ -38,14 +38,19 @@ module Steelyard
 
         objects = self.class.objects.fetch(@path, [])
         methods = objects.grep(YARD::CodeObjects::MethodObject).reject(&:is_alias?)
-        return super if methods.any? { _1.files.uniq.size > 1 }
+        methods.any? { _1.files.uniq.size > 1 } ? super : copy(objects, methods)
+      end
 
+      private
+
+      # @param objects [Array<YARD::CodeObjects::Base>]
+      # @param methods [Array<YARD::CodeObjects::MethodObject>]
+      # @return [Hash{String => Array}]
+      def copy(objects, methods)
         objects.grep(YARD::CodeObjects::NamespaceObject).each { @sheet.namespace(_1) }
         methods.each { @sheet.define(fields(_1), authored_tags(_1.base_docstring), _1.base_docstring.line_range) }
         @sheet.to_h
       end
-
-      private
 
       # The registry's tags include those that YARD invented; the comment's text does not.
       # @param docstring [YARD::Docstring]

@@ -118,9 +118,7 @@ module Steelyard
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Boolean]
       def declares_itself?(declarations, node)
-        node.def? && declarations.any? do
-          _1.declared.name == node.method_name(true)
-        end
+        node.def? && declarations.any? { _1.declared.name == node.method_name(true) }
       end
 
       # @param directive [Declaration]
@@ -153,7 +151,8 @@ module Steelyard
       def declare(object, tags, node, lines, attribute: nil)
         name = object.name.to_s
         names = attribute ? Syntax.accessors(name.delete_suffix("="), attribute) : [name]
-        fields = { form: "declared", owner: object.namespace.path, singleton: object.scope == :class || node.type == :defs,
+        singleton = object.scope == :class || node.type == :defs
+        fields = { form: "declared", owner: object.namespace.path, singleton:,
                    attribute: !attribute.nil?, signature: object.signature }
         names.each { @sheet.define(place(node).merge(fields, name: _1), tags, lines) }
       end

@@ -46,7 +46,8 @@ module Steelyard
         # The real method is checked by itself.
         # @return [Boolean]
         def steelyard_calls_original?
-          implementation.instance_variable_get(:@block)&.source_location&.first.to_s.end_with?("/rspec/mocks/message_expectation.rb")
+          file, = implementation.instance_variable_get(:@block)&.source_location
+          file.to_s.end_with?("/rspec/mocks/message_expectation.rb")
         end
       end
 

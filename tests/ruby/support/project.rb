@@ -18,12 +18,7 @@ class Project
     def exit = status.exitstatus
 
     # Each violation as "kind Method name".
-    def findings(list = "violations")
-      report.fetch(list).map do
-        _1.values_at("kind", "method", "name").compact.join(" ")
-      end
-    end
-
+    def findings(list = "violations") = report.fetch(list).map { _1.values_at("kind", "method", "name").compact.join(" ") }
     def violation = report.fetch("violations").first
     def warnings = report.fetch("warnings").map { _1.values_at("kind", "method").compact.join(" ") }
   end

@@ -1,0 +1,117 @@
+//! Finds the `def`s in a file that has just been compiled.
+
+use std::rc::{Rc, Weak};
+
+use magnus::{Error, Ruby};
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Discovery;
+use crate::report::{Warning, WarningKind};
+use crate::signature::model::Form;
+use crate::signature::{Method, SourceFile};
+use crate::trace::code::Code;
+use crate::trace::site::Site;
+use crate::vm::{Event, Events, Handler, Hook, object};
+
+impl Discovery {
+    /// A file, or a string that claims to be part of one, is about to run.
+    pub fn on_compiled(&self, ruby: &Ruby, code: &Code, is_new_loading: bool) -> Result<(), Error> {
+        let (path, real) = code.paths()?;
+        let Some(real) = self.project_path(&path, real.as_deref()) else { return Ok(()) };
+        let before = self.catalog().known(&real);
+        let file = if is_new_loading { self.catalog().current(&real) } else { Ok(before.clone()) };
+        let file = match file {
+            Ok(Some(file)) => file,
+            Ok(None) => return Ok(()),
+            // The program must load its file whether or not the comments can be read.
+            Err(error) => {
+                let warning = Warning::new(WarningKind::UnreadableFile, error.to_string());
+                self.binder.recorder.warn([warning.at(&self.catalog().config.root.show(&real), None)]);
+                return self.binder.forget(ruby, &real);
+            }
+        };
+        if is_new_loading {
+            self.binder.forget(ruby, &real)?;
+        }
+        if before.is_none_or(|before| !Rc::ptr_eq(&before, &file)) {
+            self.learn(&file);
+        }
+        let mut sites = Vec::new();
+        let mut wanted: FxHashMap<_, _> = file
+            .methods()
+            .filter(|method| method.entry().form == Form::Def)
+            .map(|method| ((method.entry().line, method.entry().name().to_owned()), method))
+            .collect();
+        self.search(ruby, &file, code, &mut wanted, &mut sites, false)?;
+        if !wanted.is_empty() && is_new_loading {
+            self.search(ruby, &file, code, &mut wanted, &mut sites, true)?;
+        }
+        self.binder.add_defs(ruby, &file.path, code, sites)
+    }
+
+    /// Looks for the `wanted` defs in `code`; inside other methods only if `deep`, since few are there.
+    fn search(
+        &self,
+        ruby: &Ruby,
+        file: &Rc<SourceFile>,
+        code: &Code,
+        wanted: &mut FxHashMap<(u32, String), Method>,
+        sites: &mut Vec<Rc<Site>>,
+        deep: bool,
+    ) -> Result<(), Error> {
+        let mut may_override = false;
+        for child in code.children()? {
+            if deep || !child.is_method() {
+                self.search(ruby, file, &child, wanted, sites, deep)?;
+            }
+            match wanted.remove(&(child.line, child.label.clone())) {
+                Some(method) if method.entry().is_typed() => {
+                    self.compiled.borrow_mut().insert(xxh3_64(method.entry().label.as_bytes()));
+                    let name = child.label.clone();
+                    sites.push(Site::new(&self.binder.recorder, method, child, name, None));
+                }
+                Some(_) => {}
+                None => may_override |= self.names.borrow().contains(child.label.as_str()),
+            }
+        }
+        // A block such as that of `Struct.new` may be a class body, whose end has no event of its own.
+        if !deep && code.is_block() && (may_override || holds_other_forms(ruby, file, code)?) {
+            self.binder.keep(
+                &file.path,
+                Hook::new(
+                    ruby,
+                    Events::BLOCK_RETURN,
+                    Some(code.sequence()),
+                    BodyEnd(self.this.clone(), Code::new(code.sequence())?),
+                )?,
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether an attribute or a declaration stands inside the block.
+fn holds_other_forms(ruby: &Ruby, file: &Rc<SourceFile>, block: &Code) -> Result<bool, Error> {
+    let next = file
+        .methods()
+        .filter(|method| method.entry().form != Form::Def)
+        .map(|method| method.entry().line)
+        .filter(|&line| line >= block.line)
+        .min();
+    Ok(next.is_some() && next <= block.bytecode()?.last_line(ruby))
+}
+
+/// The end of a block that may have been run as a class body.
+struct BodyEnd(Weak<Discovery>, Code);
+
+impl Handler for BodyEnd {
+    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
+        match self.0.upgrade() {
+            Some(discovery) if object::is_module(event.receiver()) && self.1.runs_in(ruby, event)? => {
+                discovery.visit(ruby, event.receiver(), true).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}
