@@ -53,6 +53,7 @@ fn prose_and_slips_are_not_read() {
         "Array<A]",
         "A:B",
         "builder",
+        "Array(A, *B)",
         "...",
         "A::*",
         "\"#{a}\"",

@@ -7,19 +7,22 @@ module Steelyard
   # Checks a whole test run, whatever its framework.
   module Suite
     SET_UP_ERROR = 2
+    PID = Process.pid
 
     @session = nil
+    @no_signatures = nil
 
     class << self
-      # A run that could check nothing ends here, before it can pass.
+      # A run that is set up wrongly ends here. One without signatures may still have properties to test.
       # @return [void]
       def start
         # Under `steelyard exec` the command reports, for all its processes at once.
         require_relative "child" if ENV.key?("STEELYARD_EXEC_SPOOL") && !Native.joined
         @session ||= Native.joined || Native.open({}, nil)
+      rescue NoSignatures => e
+        @no_signatures = e
       rescue Error => e
-        $stderr.write("steelyard: #{e.message}\n")
-        exit!(SET_UP_ERROR)
+        exit!(complain(e))
       end
 
       # @param id [String] what to pass to the test runner to run this test alone
@@ -40,9 +43,25 @@ module Steelyard
         at_exit do
           ending = $! # rubocop:disable Style/SpecialGlobalVars
           STDOUT.flush unless STDOUT.closed? # rubocop:disable Style/GlobalStdStream
-          status = Native.deliver(@session)
+          status = conclude
           exit(status) if status != 0 && (ending.nil? || (ending.is_a?(SystemExit) && ending.success?))
         end
+      end
+
+      private
+
+      # @return [Integer] the exit status
+      def conclude
+        return Native.deliver(@session) if @session
+
+        ForallHelper.used? || Process.pid != PID ? 0 : complain(@no_signatures)
+      end
+
+      # @param error [Error]
+      # @return [Integer] the exit status
+      def complain(error)
+        $stderr.write("steelyard: #{error.message}\n")
+        SET_UP_ERROR
       end
     end
   end

@@ -15,6 +15,10 @@ fn define(ruby: &Ruby, name: &str, superclass: ExceptionClass) -> ExceptionClass
 pub static ERROR: Lazy<ExceptionClass> =
     Lazy::new(|ruby| define(ruby, "Error", ruby.exception_standard_error()));
 
+/// `Steelyard::NoSignatures`: the project has nothing to check.
+pub static NO_SIGNATURES: Lazy<ExceptionClass> =
+    Lazy::new(|ruby| define(ruby, "NoSignatures", ruby.get_inner(&ERROR)));
+
 /// `Steelyard::ViolationError`: raised at an offending call, if that was asked for.
 pub static VIOLATION: Lazy<ExceptionClass> =
     Lazy::new(|ruby| define(ruby, "ViolationError", ruby.exception_type_error()));
@@ -36,7 +40,7 @@ pub static DISCARDED: Lazy<ExceptionClass> =
 pub(super) fn init(ruby: &Ruby) {
     Lazy::force(&ERROR, ruby);
     Lazy::force(&VIOLATION, ruby);
-    [&FLAKY, &GAVE_UP, &DISCARDED].into_iter().for_each(|class| Lazy::force(class, ruby));
+    [&NO_SIGNATURES, &FLAKY, &GAVE_UP, &DISCARDED].into_iter().for_each(|class| Lazy::force(class, ruby));
 }
 
 /// A `Steelyard::Error` with this message.

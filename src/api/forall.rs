@@ -1,5 +1,7 @@
 //! `Steelyard.forall`, with `assume`, `classify` and `factory`, and the classes of its results.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use magnus::scan_args::{get_kwargs, scan_args};
 use magnus::value::ReprValue;
 use magnus::{
@@ -17,14 +19,17 @@ use crate::vm::{object, reflect};
 #[magnus::wrap(class = "Steelyard::Passed")]
 struct Passed(Tally);
 
+/// Whether any property has been tried in this process.
+static USED: AtomicBool = AtomicBool::new(false);
+
 pub(super) fn init(ruby: &Ruby, steelyard: RModule) -> Result<(), Error> {
     steelyard.define_singleton_method("forall", function!(forall, -1))?;
     steelyard.define_singleton_method("assume", function!(assume, 1))?;
     steelyard.define_singleton_method("classify", function!(classify, -1))?;
     steelyard.define_singleton_method("factory", function!(factory, 1))?;
-    steelyard
-        .define_module("ForallHelper")?
-        .define_singleton_method("check", function!(forall_in_test, -1))?;
+    let helper = steelyard.define_module("ForallHelper")?;
+    helper.define_singleton_method("check", function!(forall_in_test, -1))?;
+    helper.define_singleton_method("used?", function!(|| USED.load(Relaxed), 0))?;
 
     for reader in ["arguments", "sources", "seed", "shrink_evaluations"] {
         ruby.get_inner(&FALSIFIED).define_attr(reader, Attr::Read)?;
@@ -58,6 +63,7 @@ fn check(
     keywords: RHash,
     test: Option<(RString, Option<Integer>)>,
 ) -> Result<Passed, Error> {
+    USED.store(true, Relaxed);
     let (seed, cases) =
         get_kwargs::<_, (), (Option<Option<Integer>>, Option<i64>), ()>(keywords, &[], &["seed", "cases"])?
             .optional;

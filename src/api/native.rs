@@ -85,8 +85,11 @@ fn take(ruby: &Ruby, id: u64) -> Result<Rc<Session>, Error> {
 fn open(ruby: &Ruby, options: RHash, listener: Option<Value>) -> Result<u64, Error> {
     let (settings, runtime) = (settings(ruby, options)?, runtime(ruby)?);
     let catalog = Config::load(settings)
-        .and_then(|config| Catalog::load_typed(config, runtime))
+        .and_then(|config| Catalog::load(config, runtime))
         .map_err(|why| why.into_error(ruby))?;
+    catalog
+        .require_types()
+        .map_err(|why| Error::new(ruby.get_inner(&super::errors::NO_SIGNATURES), why.0))?;
     let session = Session::start(ruby, catalog, Spool::new(), Role::Reporter, listener)?;
     session.adopt_loaded_code(ruby)?;
     Ok(keep(ruby, session))

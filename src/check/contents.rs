@@ -6,6 +6,7 @@ use super::window::Window;
 use super::{Context, Matcher, Mismatch, Verdict, render};
 use crate::types::Step;
 use crate::vm::collection::{self, Table};
+use crate::vm::object;
 
 pub(super) enum Contents {
     List(Matcher, Window),
@@ -64,6 +65,15 @@ impl Contents {
         }
     }
 
+    /// The matchers of a table's keys and values. A Hash with a `[]` of its own, such as one with indifferent
+    /// access, may store keys in another form than it takes them in.
+    fn for_entries(&self, cx: Context<'_>, table: Value) -> [Option<&Matcher>; 2] {
+        let is_plain =
+            matches!(self, Self::Set(..)) || object::same(object::method_table(table), cx.ruby.class_hash());
+        let converts_keys = !is_plain && object::overrides(table, cx.ruby.intern("[]"));
+        [self.matchers().first().filter(|_| !converts_keys), self.matchers().get(1)]
+    }
+
     /// The native test, or `None` where the contents do not apply.
     pub fn native(&self, cx: Context<'_>, value: Value) -> Option<Verdict> {
         let doubt = match self {
@@ -71,7 +81,7 @@ impl Contents {
                 return Some(scan_array(cx, RArray::from_value(value)?, element, window));
             }
             Self::Set(_, window) | Self::Hash(_, window) => {
-                return Some(scan_table(cx, self.table(cx, value)?, self.matchers(), window));
+                return Some(scan_table(cx, self.table(cx, value)?, self.for_entries(cx, value), window));
             }
             Self::Tuple(slots) => match RArray::from_value(value)? {
                 array if array.len() != slots.len() => Some(Verdict::No),
@@ -107,7 +117,7 @@ impl Contents {
                 Ok(found.map(|(at, mismatch)| mismatch.under(Step::Slot(at), &format!("[{at}]"))))
             }
             (Self::Set(_, window) | Self::Hash(_, window), _) => match self.table(cx, value) {
-                Some(table) => self.examine_table(cx, table, window),
+                Some(table) => self.examine_table(cx, table, self.for_entries(cx, value), window),
                 None => whole(),
             },
             (Self::Descendant(bound), _) if bound.admits_class(cx, value)? => Ok(None),
@@ -130,11 +140,12 @@ impl Contents {
         &self,
         cx: Context<'_>,
         table: Table,
+        matchers: [Option<&Matcher>; 2],
         window: &Window,
     ) -> Result<Option<Mismatch>, Error> {
         let (part, size) = (window.choose(table.size()), table.size());
         let entries = table.snapshot(cx.ruby, part.len());
-        let matchers = (0..entries.len()).filter_map(|at| Some((at, self.matchers().get(at % 2)?)));
+        let matchers = (0..entries.len()).filter_map(|at| Some((at, matchers[at % 2]?)));
         let Some((at, mismatch)) = examine_elements(cx, entries, matchers)? else {
             window.pay(&part, size);
             return Ok(None);
@@ -183,14 +194,19 @@ fn scan_array(cx: Context<'_>, array: RArray, element: &Matcher, window: &Window
 }
 
 /// A table cannot be entered in the middle, so its window is always its start.
-fn scan_table(cx: Context<'_>, table: Table, matchers: &[Matcher], window: &Window) -> Verdict {
+fn scan_table(
+    cx: Context<'_>,
+    table: Table,
+    [keys, items]: [Option<&Matcher>; 2],
+    window: &Window,
+) -> Verdict {
     let size = table.size();
     let part = window.choose(size);
     let (mut verdict, mut left) = (Verdict::Yes, part.len());
     if left > 0 {
         table.each(|key, item| {
-            verdict = matchers[0].native(cx, key);
-            if let (Verdict::Yes, Some(matcher)) = (verdict, matchers.get(1)) {
+            verdict = keys.map_or(Verdict::Yes, |keys| keys.native(cx, key));
+            if let (Verdict::Yes, Some(matcher)) = (verdict, items) {
                 verdict = matcher.native(cx, item);
             }
             left -= 1;

@@ -74,7 +74,7 @@ impl Ignore {
 /// A pattern names a method, or a namespace with all that is in it. `*` is its only wildcard, since `?` and `[]` are
 /// parts of method names.
 fn names(pattern: &str, method: &str) -> bool {
-    let mut parts = pattern.split('*');
+    let mut parts = pattern.trim_start_matches("::").split('*');
     let Some(mut rest) = parts.next().and_then(|first| method.strip_prefix(first)) else { return false };
     let Some(last) = parts.next_back() else { return rest.is_empty() || rest.starts_with(['#', '.', ':']) };
     for part in parts {

@@ -111,6 +111,9 @@ fn unknown_parameter(tag: &Tag, parameters: &[Parameter]) -> Option<Warning> {
     let word = tag.kind.checked_name()?;
     let advice = crate::error::nearest(name, parameters.iter().map(|one| one.name.as_str()))
         .map_or_else(String::new, |meant| format!("; did you mean `{meant}`?"));
-    let message = format!("`@{word} {name}` names no parameter, so it is not checked{advice}");
+    let message = format!(
+        "`@{}` names no parameter, so it is not checked{advice}",
+        format!("{word} {name}").trim_end()
+    );
     Some(Warning::new(WarningKind::UnknownParameter, message))
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use magnus::{Error, RArray, RHash, Ruby, Value};
 
+use super::defaults::DefaultValue;
 use super::locals::Local;
 use super::rule::{About, Origin, Rule, Subject};
 use crate::check::Context;
@@ -23,6 +24,8 @@ struct OptionRule {
     index: usize,
     /// The key as a Symbol and as a String; none if the option is a keyword parameter itself.
     keys: Option<[Held; 2]>,
+    /// The default of the parameter that holds the options.
+    default: Option<DefaultValue>,
     rule: Rule,
 }
 
@@ -73,10 +76,12 @@ impl Checks {
                 ..About::new(Kind::Option, Some(key))
             };
             let keys = (!is_keyword).then(|| [Held::new(ruby.to_symbol(key)), Held::new(ruby.str_new(key))]);
+            let default = locals[index].default.clone();
             let tags = contract.options.iter().filter(is_alike).cloned().collect();
             options.extend(Rule::new(ruby, subject, about, tags)?.map(|rule| OptionRule {
                 index,
                 keys,
+                default,
                 rule,
             }));
         }
@@ -131,7 +136,9 @@ impl Checks {
                     .and_then(|hash| keys.iter().find_map(|key| collection::lookup(hash, key.get()))),
                 None => Some(holder),
             };
-            value.map_or(Ok(()), |value| one.rule.judge(cx, value, origin, || Ok(true)))?;
+            let was_passed =
+                || one.default.as_ref().map_or(Ok(true), |default| Ok(!default.is(cx.ruby, holder, true)?));
+            value.map_or(Ok(()), |value| one.rule.judge(cx, value, origin, was_passed))?;
         }
         Ok(())
     }

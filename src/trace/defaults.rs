@@ -103,7 +103,9 @@ pub(super) fn in_prologue(
     for instruction in bytecode.instructions().take_while(|instruction| instruction.is_prologue) {
         let is_own_local = instruction.name == "setlocal_WC_0"
             || (instruction.name == "setlocal" && instruction.operand(1) == Some(0));
-        if let Some(operand) = instruction.operand::<usize>(0).filter(|_| is_own_local) {
+        if is_own_local && std::mem::take(&mut expression.is_duplicated) {
+            // As in `value = (unset = true)`, where the value goes on to the parameter.
+        } else if let Some(operand) = instruction.operand::<usize>(0).filter(|_| is_own_local) {
             defaults.insert(
                 operand - ENVIRONMENT_WORDS,
                 std::mem::replace(&mut expression, Expression::new(ruby)).finish(scope),
@@ -120,18 +122,28 @@ pub(super) fn in_prologue(
 struct Expression {
     stack: RArray,
     constant: Vec<String>,
+    is_duplicated: bool,
     is_computed: bool,
 }
 
 impl Expression {
     fn new(ruby: &Ruby) -> Self {
-        Self { stack: ruby.ary_new(), constant: Vec::new(), is_computed: false }
+        Self { stack: ruby.ary_new(), constant: Vec::new(), is_duplicated: false, is_computed: false }
     }
 
     fn step(&mut self, ruby: &Ruby, instruction: &Instruction) -> Result<(), Error> {
         let operand = instruction.operand::<Value>(0).unwrap_or_else(|| ruby.qnil().as_value());
+        let message =
+            magnus::RHash::from_value(operand).and_then(|call| word(call.get(ruby.sym_new("mid"))?));
         match instruction.name.as_str() {
-            "nop" | "opt_getinlinecache" | "opt_setinlinecache" => {}
+            // `self.class::NAME` counts as the constant, and a frozen literal as the literal.
+            "opt_send_without_block"
+                if matches!(
+                    (message.as_deref(), self.stack.len()),
+                    (Some("class"), 0) | (Some("freeze"), 1..)
+                ) => {}
+            "nop" | "putself" | "opt_getinlinecache" | "opt_setinlinecache" => {}
+            "dup" => self.is_duplicated = true,
             "putobject_INT2FIX_0_" => self.stack.push(0)?,
             "putobject_INT2FIX_1_" => self.stack.push(1)?,
             "putnil" | "putobject" | "putstring" | "putchilledstring" | "duparray" | "duphash"

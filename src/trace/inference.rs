@@ -102,7 +102,7 @@ impl Inference {
             Some(code) if code.is_method() && code.paths()?.1.is_some() => {
                 self.hook(ruby, &file, code, false)
             }
-            None if attributes::obstacle(ruby, table).is_none() => {
+            None if attributes::obstacle(ruby, table)?.is_none() => {
                 let Some((swapped, code)) = Swapped::new(ruby, table, name, method)? else { return Ok(()) };
                 self.attributes.borrow_mut().push(swapped);
                 self.hook(ruby, &file, code, true)

@@ -10,7 +10,8 @@ use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value};
 
 use super::code::Code;
-use super::recorder::Tally;
+use super::recorder::{Occurrence, Tally};
+use super::rule::Origin;
 use crate::report::Violation;
 use crate::vm::{Event, Events, Handler, Held, Hook, Stack, object};
 
@@ -36,8 +37,16 @@ enum State {
 }
 
 impl Suspect {
-    pub fn new(ruby: &Ruby, value: Value, caller: u64, description: Option<Violation>) -> Self {
-        let (stack, value) = (Stack::capture(ruby), Held::new(value));
+    pub fn new(
+        ruby: &Ruby,
+        occurrence: &Occurrence<'_>,
+        caller: u64,
+        description: Option<Violation>,
+    ) -> Self {
+        // A stub runs after its check has returned.
+        let stack = Stack::capture(ruby);
+        let stack = if matches!(occurrence.origin, Origin::Stub(_)) { stack.of_caller() } else { stack };
+        let value = Held::new(occurrence.value);
         Self {
             stack,
             value,

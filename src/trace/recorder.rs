@@ -170,7 +170,10 @@ impl Recorder {
     pub fn tally(&self, method: &str, kind: Kind, name: Option<&str>, actual: String) -> Rc<Tally> {
         let new = || {
             Rc::new(Tally {
-                is_argument: matches!(kind, Kind::Param | Kind::Option | Kind::Overload),
+                is_argument: matches!(
+                    (kind, name),
+                    (Kind::Param | Kind::Option | Kind::Overload, _) | (Kind::Stub, Some(_))
+                ),
                 ..Tally::default()
             })
         };
@@ -225,7 +228,7 @@ impl Recorder {
             Some(description)
         };
         if let Some(test) = undecided {
-            test.suspect(tally, Some(Suspect::new(ruby, occurrence.value, caller, description)));
+            test.suspect(tally, Some(Suspect::new(ruby, &occurrence, caller, description)));
             return Ok(());
         }
         let raised =

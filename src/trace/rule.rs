@@ -87,7 +87,11 @@ impl Subject {
             },
             file,
             line,
-            callers: stub.into_iter().chain(caller).collect(),
+            callers: stub
+                .clone()
+                .into_iter()
+                .chain(caller.filter(|caller| Some(caller) != stub.as_ref()))
+                .collect(),
             tag: source,
             ..Violation::default()
         })

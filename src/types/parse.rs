@@ -117,10 +117,18 @@ fn single(input: &mut Input<'_>) -> Parsed<Type> {
         '(' => within('(', items, ')').map(grouped),
         '[' => within('[', items, ']').map(|slots| applied("Array", Arguments::Round(slots))),
         '{' => arguments.map(|arguments| applied("Hash", arguments)),
-        '*' => preceded(take_while(1..=2, '*'), opt(named)).map(|ty| ty.unwrap_or(Type::Any)),
+        '*' => splat,
         _ => alt((symbol.map(Type::Literal), named)),
     }
     .parse_next(input)
+}
+
+/// `*A` describes a splat parameter's elements. Inside brackets it would make a length vary, which no type here can say.
+fn splat(input: &mut Input<'_>) -> Parsed<Type> {
+    let is_outermost = input.state.depth == 0;
+    let element =
+        preceded(take_while(1..=2, '*'), opt(named)).verify(|element| is_outermost || element.is_none());
+    element.map(|element| element.unwrap_or(Type::Any)).parse_next(input)
 }
 
 fn method_name<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {

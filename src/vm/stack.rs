@@ -50,11 +50,11 @@ pub fn current_place(ruby: &Ruby) -> Place {
     Place { code: Top::<1>::read(ruby, false).codes[0], line: 0 }
 }
 
-/// Whether `method` is among the near callers of the running code.
-#[inline]
+/// Whether `method` is among the near callers of the running block, with no frame of the block's own method
+/// between them, which might be what ran it.
 pub fn caller_in(ruby: &Ruby, method: Place) -> bool {
-    let has = |codes: &[VALUE]| codes[1..].contains(&method.code);
-    has(&Top::<3>::read(ruby, false).codes) || has(&Top::<12>::read(ruby, false).codes)
+    let [own, callers @ ..] = Top::<12>::read(ruby, false).codes;
+    callers.into_iter().find(|&code| code == method.code || code == own) == Some(method.code)
 }
 
 /// Whether no other thread could interrupt this one.
@@ -94,6 +94,12 @@ impl Stack {
             }
             room *= 4;
         }
+    }
+
+    /// The stack as its innermost frame's caller has it.
+    pub fn of_caller(mut self) -> Self {
+        self.0.drain(..self.0.len().min(1));
+        self
     }
 
     /// How many frames there are.

@@ -68,6 +68,7 @@ RSpec.describe "steelyard/rspec" do
   it "ends with status 2 when there is nothing to check" do
     result = project.write("lib/cart.rb" => "class Cart; end\n", "spec/a_spec.rb" => "RSpec.describe(1) { it { } }\n").rspec
     expect(result).to have_attributes(exit: 2, err: include("found no signatures", "@param"))
+    expect(project.write("spec/b_spec.rb" => "RSpec.describe(2) { it { forall('Integer') { true } } }\n").rspec.exit).to eq(0)
   end
 
   describe "a negative test" do
@@ -132,9 +133,12 @@ RSpec.describe "steelyard/rspec" do
         it { allow(Cart).to receive(:find).with(1, fresh: 1).and_return(instance_double(Cart)); Cart.find(1, fresh: 1) }
         it { class_double(Cart, find: double).find("1") }
         it { allow(Cart).to receive(:new); Cart.new(:owner) }
+        it { instance_spy(Cart).note("1") }
+        it { allow(subject).to receive(:add).and_raise(IOError); expect { subject.add("1") }.to raise_error(IOError) }
       RUBY
-      expect(result.out).to include("3 examples, 0 failures")
-      expect(result.findings).to eq(["stub Cart.find fresh", "stub Cart.find id", "stub Cart#initialize owner"])
+      expect(result.out).to include("5 examples, 0 failures")
+      expect(result.findings).to eq(["stub Cart.find fresh", "stub Cart.find id", "stub Cart#initialize owner", "stub Cart#note value"])
+      expect(result.findings("notes")).to eq(["stub Cart#add count"])
     end
 
     it "makes no claim if it was given no answer, calls the original, or has no real method" do

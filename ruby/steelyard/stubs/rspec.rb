@@ -59,6 +59,17 @@ module Steelyard
         ruby2_keywords def invoke(_parent_stub, *arguments) = Stubs.call(*@steelyard_source, arguments) { super }
       end
 
+      # A verifying spy, which takes messages that nobody has stubbed.
+      module Spy
+        # @param name [Symbol]
+        # @param arguments [Array]
+        # @return [Object]
+        def validate_arguments!(name, arguments)
+          real = @method_doubles[name].steelyard_real
+          Stubs.call(real, real ? Stubs.own_line(caller(1, REACH)) : "", arguments, answers: false) { super }
+        end
+      end
+
       # A stub from `any_instance`, which becomes an instance's only at its first call.
       module Chain
         # @return [void]
@@ -74,6 +85,7 @@ module Steelyard
       end
 
       ::RSpec::Mocks::MethodDouble.prepend(MethodDouble)
+      ::RSpec::Mocks::VerifyingProxy.prepend(Spy)
       ::RSpec::Mocks::MessageExpectation.prepend(Expectation)
       ::RSpec::Mocks::AnyInstance::StubChain.prepend(Chain)
       ::RSpec::Mocks::AnyInstance::PositiveExpectationChain.prepend(Chain)

@@ -75,6 +75,8 @@ RSpec.describe "blocks" do
       tree.each { |size| ["nested"].each { |text| text }; size }
       tree.each { break "out" }; (tree.each { raise "no" } rescue 0); catch(:out) { tree.each { throw :out } }
       tree.each { Thread.new { shared.call("other thread") }.join; 1 }
+      def show(list) = list.each { |item| item == 1 ? show(["text"]).size : item }
+      show(tree)
       outside = tree.to_enum(:each); outside.next
     RUBY
   end

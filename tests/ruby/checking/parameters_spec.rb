@@ -78,12 +78,18 @@ RSpec.describe "parameters" do
         def constants(a = UNSET, b = ::TOP, c: Marks::NONE, d: false, e: {}) = [a, b, c, d, e].size
 
         # @param a [Integer]
+        # @param b [Integer]
+        # @param c [Integer]
+        # @option d [Integer] :size
+        def idioms(a = (unset = true), b = self.class::UNSET, c = [].freeze, d = { size: nil }) = [a, b, c, d, unset]
+
+        # @param a [Integer]
         def computed(a = @size) = a
         # @param a [Integer]
         def computed_badly(a = "1".dup) = a
       end
       query = Query.new
-      query.literals; query.literals(nil, +"all", [], { x: ["y"] }); query.constants(Query::UNSET, c: :none); query.computed
+      query.literals; query.literals(nil, +"all", [], { x: ["y"] }); query.constants(Query::UNSET, c: :none); query.computed; query.idioms
       query.literals(1, "some") #~ param Query#literals b
       query.literals(1, 2, [nil]) #~ param Query#literals c
       query.constants(nil) #~ param Query#constants a
