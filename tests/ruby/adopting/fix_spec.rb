@@ -55,8 +55,14 @@ RSpec.describe "steelyard fix" do
   end
 
   it "spells a class out where the file does so" do
-    observe("module Shop\n  class Pen; end\n  class Cup; end\n  # @return [Shop::Pen]\n  def self.item = Cup.new\nend\n",
-            "Shop.item")
+    observe(<<~RUBY, "Shop.item")
+      module Shop
+        class Pen; end
+        class Cup; end
+        # @return [Shop::Pen]
+        def self.item = Cup.new
+      end
+    RUBY
     fix("--write")
     expect(lists).to eq ["Shop::Cup"]
   end
