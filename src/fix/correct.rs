@@ -124,7 +124,7 @@ impl Planner<'_> {
             }
             None if !source.is_current && is_withdrawn(violation, source) => Ok(None),
             None if source.is_current => Err(triage::NO_TAG),
-            Some(promise) if source.is_current && is_as_quoted(&promise) => {
+            Some(promise) if is_as_quoted(&promise) => {
                 if !promise.method.definition().attribute && promise.method.entry().name() != own_name {
                     Err(triage::BORROWED)
                 } else if is_outside_enumeration(&promise, violation) {
@@ -134,8 +134,10 @@ impl Planner<'_> {
                     && violation.element.is_none()
                 {
                     Err(triage::TUPLE)
-                } else {
+                } else if source.is_current {
                     Ok(Some(promise))
+                } else {
+                    Err(triage::OUTDATED)
                 }
             }
             _ => Err(triage::OUTDATED),
