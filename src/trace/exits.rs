@@ -87,19 +87,21 @@ impl Exits {
         let (mut lines, mut throws, mut returns_from_inside) =
             (FxHashMap::<u32, Line>::default(), false, false);
         let continuations = bytecode.continuations();
-        let mut last_leave = None;
+        let mut previous = None;
         for instruction in bytecode.instructions() {
-            if let Some(line) =
-                last_leave.filter(|_| instruction.labels.iter().any(|label| continuations.contains(label)))
-            {
-                lines.entry(line).or_default().is_ambiguous = true;
+            let continues = instruction.labels.iter().any(|label| continuations.contains(label));
+            // While a clause runs, the frame stands at the instruction before its continuation.
+            if let Some((line, was_leave)) = previous.filter(|_| continues) {
+                let line: &mut Line = lines.entry(line).or_default();
+                line.may_raise = true;
+                line.is_ambiguous |= was_leave;
             }
             let family = instruction.name.split('_').next().unwrap_or_default();
             let line = lines.entry(instruction.line).or_default();
             line.leaves |= family == "leave";
             line.branches |= BRANCHES.contains(&family);
             line.may_raise |= !HARMLESS.contains(&family) && !BRANCHES.contains(&family);
-            last_leave = (family == "leave").then_some(instruction.line);
+            previous = Some((instruction.line, family == "leave"));
             throws |= state(&instruction) != 0;
         }
         bytecode.each_inner(&mut |instruction| {
