@@ -126,8 +126,9 @@ impl Exits {
                     && !(self.has_ambiguous_line && result.is_nil() && line().is_ambiguous)
             }
             None => {
-                let Line { leaves, may_raise, branches, is_ambiguous } = line();
-                leaves && !may_raise && !is_ambiguous && !(branches && INTERRUPTIBLE.load(Relaxed))
+                let Line { leaves, may_raise, branches, .. } = line();
+                let may_unwind = may_raise || (branches && INTERRUPTIBLE.load(Relaxed));
+                leaves && !may_unwind
             }
         };
         if at_leave || result.is_nil() {
