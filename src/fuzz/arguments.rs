@@ -1,10 +1,11 @@
-//! From a method's parameters and tags to the generators of its arguments and its block.
+//! From a method's parameters and tags to the generators of its arguments.
 
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
 use magnus::{Error, Ruby};
 
+use super::block::Block;
 use super::call::optionally;
 use super::callable::{Callable, Side, is_required};
 use super::world::World;
@@ -34,19 +35,12 @@ pub struct Slot {
     pub values: Gen,
 }
 
-pub enum Block {
-    None,
-    Documented(Gen),
-    /// The code takes one. Whether it needs one is a guess.
-    Undocumented(Gen, Rc<str>),
-}
-
-struct Builder<'a> {
-    ruby: &'a Ruby,
-    world: &'static World,
-    callable: &'a Callable,
+pub struct Builder<'a> {
+    pub ruby: &'a Ruby,
+    pub world: &'static World,
+    pub callable: &'a Callable,
     /// An overload's tags, and then the method's.
-    contracts: Vec<&'a Contract>,
+    pub contracts: Vec<&'a Contract>,
 }
 
 impl World {
@@ -105,7 +99,11 @@ impl<'a> Builder<'a> {
     }
 
     /// The tags of the first contract that has any.
-    fn tags(&self, of: fn(&Contract) -> &Vec<TypeTag>, keep: impl Fn(&TypeTag) -> bool) -> Vec<&'a TypeTag> {
+    pub fn tags(
+        &self,
+        of: fn(&Contract) -> &Vec<TypeTag>,
+        keep: impl Fn(&TypeTag) -> bool,
+    ) -> Vec<&'a TypeTag> {
         let kept = |contract: &&'a Contract| of(contract).iter().filter(|tag| keep(tag)).collect::<Vec<_>>();
         self.contracts.iter().map(kept).find(|tags| !tags.is_empty()).unwrap_or_default()
     }
@@ -183,7 +181,7 @@ impl<'a> Builder<'a> {
             .unwrap_or_default()
     }
 
-    fn compile(&self, ty: &Type) -> Result<Gen, Error> {
+    pub fn compile(&self, ty: &Type) -> Result<Gen, Error> {
         match self.world.compiler(self.ruby, &[], &self.callable.owner).compile(ty) {
             Ok(generator) => Ok(generator),
             Err(Unbuildable::Raised(error)) => Err(error),
@@ -192,7 +190,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Values of the union of `tags`, each read through `reading`. What cannot be built is guessed at.
-    fn typed(&self, tags: &[&TypeTag], what: &str, reading: fn(&Type) -> Type) -> Result<Gen, Error> {
+    pub fn typed(&self, tags: &[&TypeTag], what: &str, reading: fn(&Type) -> Type) -> Result<Gen, Error> {
         let ty = Type::union(tags.iter().map(|tag| reading(&tag.ty)));
         let why = match self.world.compiler(self.ruby, &tags[0].nesting, &self.callable.owner).compile(&ty) {
             _ if tags.iter().any(|tag| tag.text.parse::<Type>().is_err()) => {
@@ -263,42 +261,6 @@ impl<'a> Builder<'a> {
             draw.source.close(opened);
             filled.map(|()| hash.as_value())
         }))
-    }
-
-    fn block(&self, parameters: &[Parameter]) -> Result<Block, Error> {
-        let code = &self.world.reach(self.ruby, self.callable)?.own;
-        let described = self.contracts.iter().find(|contract| contract.describes_block());
-        let named = parameters.iter().find(|one| one.kind == ParameterKind::Block);
-        let is_tagged =
-            |one: &Parameter| !self.tags(|contract| &contract.params, |tag| tag.name == one.name).is_empty();
-        let is_documented = described.is_some() || named.is_some_and(is_tagged);
-        // Where some overloads describe a block, the others take none.
-        let is_elsewhere =
-            self.callable.signature.overloads.iter().any(|other| other.contract.describes_block());
-        let takes = named.is_some()
-            || code.yields > 0
-            || self.callable.parameters.iter().any(|one| one.kind == ParameterKind::Block);
-        if !is_documented && (is_elsewhere || !takes) {
-            return Ok(Block::None);
-        }
-        let what = format!("the answer of the block of {}", self.callable.label);
-        let tags = self.tags(|contract| &contract.yield_returns, |_| true);
-        let answers = match tags.as_slice() {
-            [] if code.yields > 0 && code.yields == code.unused_answers && named.is_none() => {
-                self.compile(&Type::NIL)?
-            }
-            [] => self.compile(&Type::Any)?.guessed(&format!("{what}, which has no @yieldreturn tag")),
-            [tag] if tag.ty == Type::Void => self.compile(&Type::Any)?,
-            tags => self.typed(tags, &what, Type::clone)?,
-        };
-        let function = Gen::function(described.map(|contract| contract.yield_params.len()), answers);
-        let absence =
-            || format!("the absence of a block for {}, which has no @yieldparam tag", self.callable.label);
-        Ok(if is_documented {
-            Block::Documented(function)
-        } else {
-            Block::Undocumented(function, absence().into())
-        })
     }
 }
 

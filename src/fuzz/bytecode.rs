@@ -16,6 +16,9 @@ pub struct Mentions {
     pub calls: BTreeSet<String>,
     pub reads: BTreeSet<String>,
     pub writes: BTreeSet<String>,
+    /// The variables that it uses as `@name ||=` does.
+    pub caches: BTreeSet<String>,
+    last_read: String,
     /// How many times it yields, and how many of the block's answers it throws away at once.
     pub yields: usize,
     pub unused_answers: usize,
@@ -57,7 +60,11 @@ impl Mentions {
             "opt_getconstant_path" => {
                 self.constants.insert(items().filter_map(word).collect::<Vec<_>>().join("::"));
             }
-            "getinstancevariable" => drop(self.reads.insert(name)),
+            "getinstancevariable" => {
+                self.last_read.clone_from(&name);
+                self.reads.insert(name);
+            }
+            "dup" if previous == "getinstancevariable" => drop(self.caches.insert(self.last_read.clone())),
             "setinstancevariable" => drop(self.writes.insert(name)),
             "invokeblock" => self.yields += 1,
             "pop" => self.unused_answers += usize::from(previous == "invokeblock"),

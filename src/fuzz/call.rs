@@ -2,27 +2,23 @@
 
 use arrayvec::ArrayVec;
 use magnus::value::ReprValue;
-use magnus::{Error, Integer, RArray, RHash, RString, Ruby, Value};
+use magnus::{Error, Integer, RArray, RHash, Ruby, Value};
 
-use super::arguments::{Block, Head, Slot};
+use super::arguments::{Head, Slot};
+use super::block::Block;
 use super::callable::Callable;
 use super::literals::is_setter;
 use super::world::World;
-use crate::arbitrary::{Draw, Drawn};
+use crate::arbitrary::{Draw, Drawn, Stop};
 use crate::quickcheck::{Group, Length};
 use crate::signature::ParameterKind;
 use crate::trace::word;
-use crate::vm::{self, object};
+use crate::vm;
 
 const OPERATORS: [&str; 20] = [
     "==", "===", "!=", "=~", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "**", "&", "|", "^", "<<",
     ">>",
 ];
-
-/// A call is costly if it takes this many steps, or makes a String or an Array this long.
-const COSTLY: u64 = 10_000;
-/// No ceiling is lower.
-const MODEST: u64 = 24;
 
 /// Like any Ruby value, it must stay on the stack.
 pub struct Call<'a> {
@@ -33,6 +29,7 @@ pub struct Call<'a> {
     block: Option<Value>,
     /// The largest magnitude among the arguments that are Integers.
     largest: u64,
+    ceiling: u64,
 }
 
 /// A value that may be left out, as it is when shrunk. At random it is there half of the time, unless `is_left_out`.
@@ -53,12 +50,21 @@ pub fn optionally<T>(
 impl<'a> Call<'a> {
     #[inline]
     pub fn new(callable: &'a Callable, receiver: Value) -> Self {
-        Self { callable, receiver, arguments: ArrayVec::new(), keywords: None, block: None, largest: 0 }
+        Self {
+            callable,
+            receiver,
+            arguments: ArrayVec::new(),
+            keywords: None,
+            block: None,
+            largest: 0,
+            ceiling: u64::MAX,
+        }
     }
 
     /// Draws the arguments and the block, as one node. `is_target` is false for a call that only builds a value.
     #[inline]
     pub fn fill(&mut self, draw: &mut Draw<'_>, heads: &[Head], is_target: bool) -> Drawn<()> {
+        self.ceiling = self.callable.ceiling.next(&mut draw.source, is_target);
         if let [head] = heads {
             return self.fill_head(draw, head, is_target);
         }
@@ -119,7 +125,7 @@ impl<'a> Call<'a> {
     /// An Integer above the method's ceiling is drawn again.
     #[inline]
     fn value(&mut self, draw: &mut Draw<'_>, slot: &Slot) -> Drawn {
-        let ceiling = self.callable.ceiling.get();
+        let ceiling = self.ceiling;
         let mut tries = if ceiling < u64::MAX && draw.source.is_random() { 16 } else { 1 };
         loop {
             let (bookmark, value) = (draw.source.bookmark(), slot.values.draw(draw)?);
@@ -130,9 +136,12 @@ impl<'a> Call<'a> {
                 }
             });
             tries -= 1;
-            if magnitude <= ceiling || tries == 0 {
+            if magnitude <= ceiling {
                 self.largest = self.largest.max(magnitude);
                 return Ok(value);
+            }
+            if tries == 0 {
+                return Err(Stop::Rejected("its numbers were too costly".into()));
             }
             draw.source.forget(bookmark);
         }
@@ -159,23 +168,13 @@ impl<'a> Call<'a> {
         self.arguments.is_empty() && self.keywords.is_none()
     }
 
-    /// Makes the call. One that proves costly with large numbers gets smaller ones from then on.
+    /// Makes the call.
     #[inline]
     pub fn make(&mut self, ruby: &Ruby, world: &World) -> Result<Value, Error> {
         let (before, has_keywords) = (world.monitor.steps(), self.keywords.is_some());
         self.arguments.extend(self.keywords.take().map(ReprValue::as_value));
         let result = vm::send(self.receiver, self.callable.id, &self.arguments, has_keywords, self.block);
-        if self.largest > MODEST {
-            let is_costly = world.monitor.steps() - before > COSTLY
-                || match &result {
-                    Ok(value) => is_bulky(ruby, *value),
-                    Err(error) => error.is_kind_of(ruby.exception_no_mem_error()),
-                };
-            if is_costly {
-                let ceiling = &self.callable.ceiling;
-                ceiling.set((self.largest / 4).min(ceiling.get()).clamp(MODEST, 256));
-            }
-        }
+        self.callable.ceiling.learn(ruby, self.largest, world.monitor.steps() - before, &result);
         result
     }
 
@@ -238,14 +237,4 @@ impl<'a> Call<'a> {
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// Whether the value is, or directly holds, a long String or Array.
-fn is_bulky(ruby: &Ruby, value: Value) -> bool {
-    let length =
-        |value| RString::from_value(value).map(RString::len).or(RArray::from_value(value).map(RArray::len));
-    let is_long = |value| length(value).is_some_and(|length| length as u64 > COSTLY);
-    is_long(value)
-        || (magnus::RObject::from_value(value).is_some()
-            && object::ivar_names(value).iter().any(|name| is_long(object::ivar(ruby, value, name))))
 }

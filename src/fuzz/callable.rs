@@ -1,11 +1,12 @@
 //! A method that the fuzzer can call, with its tags.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 use magnus::value::{Id, ReprValue};
 use magnus::{Error, RArray, Ruby, Value};
 
 use super::arguments::Heads;
+use super::ceiling::Ceiling;
 use super::literals::Reach;
 use crate::signature::model::Form;
 use crate::signature::{Method, Parameter, ParameterKind, Signature};
@@ -38,8 +39,7 @@ pub struct Callable {
     pub parameters: Vec<Parameter>,
     pub heads: OnceCell<Heads>,
     pub reach: OnceCell<Reach>,
-    /// The largest Integer to pass it at random. Each call that proves costly lowers it.
-    pub ceiling: Cell<u64>,
+    pub ceiling: Ceiling,
 }
 
 impl Callable {
@@ -76,7 +76,7 @@ impl Callable {
             parameters,
             heads: OnceCell::new(),
             reach: OnceCell::new(),
-            ceiling: Cell::new(u64::MAX),
+            ceiling: Ceiling::default(),
         })
     }
 
@@ -91,9 +91,14 @@ impl Callable {
         self.side == Side::Instance && ["==", "eql?", "==="].contains(&self.name.as_str())
     }
 
-    /// Whether it can be called with nothing.
-    pub fn needs_no_arguments(&self) -> bool {
-        !self.parameters.iter().any(is_required)
+    /// Whether its name says that it trusts its caller.
+    pub fn is_unsafe(&self) -> bool {
+        self.name.split('_').any(|word| word.starts_with("unsafe") || word.starts_with("unchecked"))
+    }
+
+    /// Whether what it makes or changes is fit to be given to other methods.
+    pub fn is_ordinary(&self) -> bool {
+        self.name != "freeze" && !self.is_unsafe() && !self.signature.is_private
     }
 }
 

@@ -16,10 +16,10 @@ use crate::quickcheck::{Choices, Outcome, Source, shrink};
 use crate::report::Kind;
 
 /// A call hangs if it takes more than these.
-const HANG_STEPS: u64 = 20_000_000;
-const HANG_TIME: Duration = Duration::from_secs(3);
+const HANG_STEPS: u64 = 10_000_000;
+const HANG_TIME: Duration = Duration::from_secs(2);
 /// How much shrinking one failure may cost. Steps and runs, unlike time, give the same result on a busy machine.
-const SHRINK_STEPS: u64 = 4_000_000;
+const SHRINK_STEPS: u64 = 800_000;
 const SHRINK_RUNS: u64 = 5000;
 /// For a failure that costs a worker each time: how many workers, and how many of them may hang.
 const SHRINK_FORKS: u32 = 200;
@@ -43,7 +43,7 @@ impl Inquiry<'_> {
                 if let Some((failure, source)) = self.describe(suspect, case)?
                     && let Some(confirmed) = self.verify(failure, source)?
                 {
-                    return Ok(Some(confirmed));
+                    return Ok(Some(confirmed).filter(|failure| !self.is_ignored(failure)));
                 }
             }
             if is_slow && attempt == 0 && shrunk.is_some() {
@@ -57,26 +57,23 @@ impl Inquiry<'_> {
         let shift = self.foreman.run(self.target, (PATIENCE, self.seed.0), |subject, tell| {
             let (monitor, mut runs) = (subject.world.monitor, 0);
             monitor.wants_reasons.set(false);
-            // The first call may have tables to make.
             let is_hang = suspect.failure.violation.kind == Kind::Timeout;
-            let mut draw = subject.replay(case.clone());
-            let Some(mut best) = recurrence(subject, &mut draw, &suspect.failure, ALLOWANCE + RESERVE)?
-                .or(is_hang.then(|| suspect.failure.clone()))
-            else {
-                return Ok(());
-            };
+            let (mut draw, start) = (subject.replay(case.clone()), monitor.steps());
+            let Some(mut best) = recurrence(subject, &mut draw, &suspect.failure)? else { return Ok(()) };
+            let cost = monitor.steps() - start;
+            let allowance = if is_hang { ALLOWANCE } else { ALLOWANCE.max(cost * 2) };
             tell(case.clone());
-            let share = if suspect.failure.grade() < 3 { 1 } else { 8 };
-            let last_step = monitor.steps() + SHRINK_STEPS / share;
+            let share = if suspect.failure.grade() < 3 && !self.stop.load(Relaxed) { 1 } else { 16 };
+            let last_step = monitor.steps() + SHRINK_STEPS.max(cost.min(ALLOWANCE) * 60) / share;
             shrink(draw.source.recording().choices(), |attempt| {
                 runs += 1;
                 bump(&subject.progress.case);
-                if runs > SHRINK_RUNS / share || monitor.steps() > last_step || self.stop.load(Relaxed) {
+                if runs > SHRINK_RUNS / share || monitor.steps() > last_step {
                     return Outcome::Stop;
                 }
                 let mut draw = subject.replay(attempt.choices.clone());
                 let trial = subject
-                    .run(&mut draw, ALLOWANCE, |draw, _| attempt.is_worth_running(draw.source.recording()));
+                    .run(&mut draw, allowance, |draw, _| attempt.is_worth_running(draw.source.recording()));
                 let failures = subject.failures(&trial, Some(&draw)).unwrap_or_default();
                 match failures.into_iter().find(|failure| failure.repeats(&best)) {
                     Some(failure) => {
@@ -135,9 +132,7 @@ impl Inquiry<'_> {
             let mut failure = Some(suspect.failure.clone());
             // A generated function can be written down only when it knows its calls.
             if !suspect.is_fatal {
-                let is_hang = suspect.failure.violation.kind == Kind::Timeout;
-                let allowance = if is_hang { ALLOWANCE } else { ALLOWANCE + RESERVE };
-                failure = recurrence(subject, &mut draw, &suspect.failure, allowance)?;
+                failure = recurrence(subject, &mut draw, &suspect.failure)?;
                 draw = draw.again();
             }
             subject.run(&mut draw, ALLOWANCE + RESERVE, |draw, call| {
@@ -159,7 +154,7 @@ impl Inquiry<'_> {
         // A note is not worth the wait.
         let share = if expected.doubt.is_some() { 8 } else { 1 };
         let steps = if is_hang { HANG_STEPS / u64::from(share) } else { ALLOWANCE + RESERVE };
-        let shift = self.foreman.run(self.target, (HANG_TIME / share.min(3), !self.seed.0), |subject, tell| {
+        let shift = self.foreman.run(self.target, (HANG_TIME / share.min(2), !self.seed.0), |subject, tell| {
             let trial = subject.evaluate(&source, steps);
             subject.failures(&trial, None).map(|failures| failures.into_iter().for_each(tell))?;
             // A loop that fills the memory would not have ended either.
@@ -189,8 +184,8 @@ fn recurrence(
     subject: &Subject<'_>,
     draw: &mut Draw<'_>,
     expected: &Failure,
-    allowance: u64,
 ) -> Result<Option<Failure>, Error> {
+    let allowance = if expected.violation.kind == Kind::Timeout { ALLOWANCE } else { ALLOWANCE + RESERVE };
     let trial = subject.run(draw, allowance, |_, _| true);
-    Ok(subject.failures(&trial, Some(draw))?.into_iter().find(|failure| failure.cause == expected.cause))
+    Ok(subject.failures(&trial, Some(draw))?.into_iter().find(|failure| failure.is_like(expected)))
 }

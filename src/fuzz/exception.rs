@@ -52,6 +52,10 @@ impl Mistake {
         if !(is_wrong_arguments || is_overflow || always.into_iter().any(is)) {
             return Ok(None);
         }
+        // Marshal uses this class to refuse bad data.
+        if is(ruby.exception_type_error()) && message(ruby, exception).starts_with("incompatible marshal") {
+            return Ok(None);
+        }
         let frames = frames(index, exception)?;
         let mut ours = frames.iter().flatten();
         let place = if is_overflow {
@@ -119,5 +123,6 @@ pub fn message(ruby: &Ruby, exception: Value) -> String {
         };
     }
     let text = exception.funcall::<_, _, RString>("message", ()).map(object::text).unwrap_or_default();
-    ADDRESS.replace_all(text.lines().next().unwrap_or_default(), "").chars().take(MAX_MESSAGE).collect()
+    let end = if exception.is_kind_of(ruby.exception_frozen_error()) { ": " } else { "\n" };
+    ADDRESS.replace_all(text.split(end).next().unwrap_or_default(), "").chars().take(MAX_MESSAGE).collect()
 }

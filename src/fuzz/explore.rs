@@ -15,11 +15,15 @@ use crate::quickcheck::{Choices, Random, Schedule, Seed, Source, mutate};
 use crate::report::Kind;
 
 /// How many steps a case may take before it counts as a possible hang.
-pub const ALLOWANCE: u64 = 60_000;
-/// Steps that the cases share on top of that, for tables that are made on first use.
+pub const ALLOWANCE: u64 = 20_000;
+/// Steps on top of that until a call has returned: for tables that are made on first use, and for slow methods.
 pub const RESERVE: u64 = 1_000_000;
 /// After so many possible hangs, cases get a tenth of the allowance.
-const MAX_OVERRUNS: u64 = 8;
+const MAX_OVERRUNS: u64 = 4;
+/// What a case that fails costs to look into, in steps.
+const SCRUTINY: u64 = 30;
+/// A case that reached new code only in building its values is kept if it took fewer steps than this.
+const CHEAP: u64 = 100;
 const MAX_CORPUS: usize = 512;
 /// How many reasons for refusals are put into words.
 const MAX_REASONS: u64 = 200;
@@ -52,6 +56,9 @@ pub struct Explorer<'a> {
     suspects: BTreeMap<(String, u8), (Failure, Choices, u64)>,
     reasons: BTreeMap<String, (u64, String)>,
     refusals: u64,
+    /// The steps that the cases have cost, and how many they had when the last reached new code.
+    spent: u64,
+    spent_at_news: u64,
 }
 
 impl<'a> Explorer<'a> {
@@ -63,6 +70,8 @@ impl<'a> Explorer<'a> {
             suspects: BTreeMap::new(),
             reasons: BTreeMap::new(),
             refusals: 0,
+            spent: 0,
+            spent_at_news: 0,
         }
     }
 
@@ -80,10 +89,10 @@ impl<'a> Explorer<'a> {
         let (monitor, schedule, mut random) =
             (world.monitor, Schedule::new(seed, budget.cases), Random::new(seed.variant(first)));
         let mut fresh = Draw::new(ruby, Source::random(seed, 1).with_dictionary(dictionary.clone()));
-        let (start, mut reserve, mut overruns) = (monitor.steps(), RESERVE, 0);
+        let (mut cheapest_return, mut overruns) = (None::<u64>, 0);
+        super::ceiling::apply_ceilings();
         for index in first.. {
-            if last.is_none() && (self.is_spent(budget, index, monitor.steps() - start) || stop.load(Relaxed))
-            {
+            if last.is_none() && (self.is_spent(budget, index) || stop.load(Relaxed)) {
                 break;
             }
             progress.case.store(index, Relaxed);
@@ -96,16 +105,24 @@ impl<'a> Explorer<'a> {
                 fresh.restart(seed, if index % 3 == 0 { size } else { size / 8 + 1 });
                 &mut fresh
             });
-            let allowance = if overruns < MAX_OVERRUNS { ALLOWANCE } else { ALLOWANCE / 10 };
+            let allowance = match cheapest_return {
+                None if index - first < 8 && overruns == 0 => RESERVE,
+                _ if overruns < MAX_OVERRUNS => ALLOWANCE.max(cheapest_return.unwrap_or(0) * 3),
+                _ => (ALLOWANCE / 10).max(cheapest_return.unwrap_or(0) * 3),
+            };
             let before = monitor.steps();
-            let trial = self.subject.run(draw, allowance + reserve, |_, _| last != Some(index));
+            let trial = self.subject.run(draw, allowance, |_, _| last != Some(index));
             if last == Some(index) {
                 (self.tell)(News::Case(draw.source.recording().choices(), self.subject.doubt(draw)));
                 return Ok(());
             }
-            reserve = reserve.saturating_sub((monitor.steps() - before).saturating_sub(allowance));
+            let cost = monitor.steps() - before;
+            if matches!(trial.ending, Ending::Returned) {
+                cheapest_return = Some(cheapest_return.map_or(cost, |least| least.min(cost)));
+            }
+            self.spent += cost.min(ALLOWANCE / 4) + SCRUTINY * u64::from(self.subject.is_suspect(&trial));
             overruns += u64::from(monitor.has_overrun());
-            self.learn(draw, &trial, overruns <= MAX_OVERRUNS)?;
+            self.learn(draw, &trial, cost, overruns <= MAX_OVERRUNS)?;
         }
         for (failure, choices, count) in self.suspects.into_values() {
             (self.tell)(News::Suspect(failure.into(), choices, count));
@@ -118,32 +135,51 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
-    /// A method that has yet to return gets longer, unless the number of cases was asked for.
+    /// Unless the number of cases was asked for, a method gets longer while it has yet to return or reaches new code.
     #[inline]
-    fn is_spent(&self, budget: Budget, index: u64, steps: u64) -> bool {
+    fn is_spent(&self, budget: Budget, index: u64) -> bool {
         let factor =
-            if budget.steps.is_some() && self.subject.progress.returned.load(Relaxed) == 0 { 3 } else { 1 };
-        index / factor >= budget.cases
-            || budget.steps.is_some_and(|most| steps / factor > most + RESERVE * u64::from(index < 64))
+            if budget.steps.is_some() && self.subject.progress.returned.load(Relaxed) == 0 { 4 } else { 1 };
+        index >= budget.cases.saturating_mul(factor)
+            || budget
+                .steps
+                .is_some_and(|usual| self.spent > (self.spent_at_news * 2).clamp(usual * factor, usual * 4))
             || (index % 16 == 15 && budget.deadline.is_some_and(|deadline| Instant::now() > deadline))
     }
 
-    /// Half of the time, a case to mutate. The newest have had the least attention.
+    /// Now and then, a case to mutate. The newest have had the least attention.
     #[inline]
     fn parent(&self, random: &mut Random) -> Option<&Choices> {
         let count = self.corpus.len();
-        let is_time = count > 1 && random.one_in(if count > 3 { 2 } else { 8 });
+        // A mutation costs several random cases, and is not worth that once it has long stopped paying.
+        let is_stale = self.spent > self.spent_at_news * 16 + 100_000;
+        let is_time = count > 1
+            && random.one_in(if is_stale {
+                64
+            } else if count > 3 {
+                2
+            } else {
+                8
+            });
         is_time.then(|| &self.corpus[random.below(count).max(random.below(count))])
     }
 
     #[inline]
-    fn learn(&mut self, draw: &Draw<'_>, trial: &Trial, takes_hangs: bool) -> Result<(), Error> {
+    fn learn(&mut self, draw: &Draw<'_>, trial: &Trial, cost: u64, takes_hangs: bool) -> Result<(), Error> {
         let (monitor, progress) = (self.subject.world.monitor, self.subject.progress);
         let is_built = !matches!(trial.ending, Ending::Unbuilt(_));
+        if monitor.has_overrun() {
+            self.subject.world.shun_collections();
+        }
         if is_built {
             bump(&progress.calls);
         }
-        if is_built && monitor.is_novel.get() && !monitor.has_overrun() && self.corpus.len() < MAX_CORPUS {
+        let [in_building, in_call] = monitor.novelty();
+        if in_call {
+            self.spent_at_news = self.spent;
+        }
+        let is_kept = in_call || (in_building && is_built && cost < CHEAP);
+        if is_kept && cost < ALLOWANCE / 4 && self.corpus.len() < MAX_CORPUS {
             self.corpus.push(draw.source.recording().choices());
         }
         if matches!(trial.ending, Ending::Returned) && !monitor.has_overrun() {
@@ -179,14 +215,15 @@ impl<'a> Explorer<'a> {
         let monitor = self.subject.world.monitor;
         let reason = match &trial.ending {
             Ending::Unbuilt(why) => format!("no call could be built: {why}"),
-            Ending::Raised(error) => format!("it {}", monitor.explain(self.subject.ruby, error)),
-            _ => "it took too long".to_owned(),
+            Ending::Raised(error) => format!("mostly it {}", monitor.explain(self.subject.ruby, error)),
+            _ => "its calls took too long".to_owned(),
         };
+        let is_unbuilt = matches!(trial.ending, Ending::Unbuilt(_));
         // Messages quote the arguments, so reasons are counted by what comes before the message.
-        let kind = reason.splitn(3, ": ").take(1 + usize::from(reason.starts_with("no call"))).collect();
+        let kind = reason.splitn(3, ": ").take(1 + usize::from(is_unbuilt)).collect();
         let (count, example) = self.reasons.entry(kind).or_insert_with(|| (0, reason.clone()));
         // Why calls fail says more than why some could not be built.
-        *count += if reason.starts_with("no call") { 1 } else { MAX_REASONS };
+        *count += if is_unbuilt { 1 } else { MAX_REASONS };
         if reason.len() < example.len() {
             *example = reason;
         }
@@ -205,6 +242,7 @@ impl<'a> Explorer<'a> {
         // A hang on small numbers is the least likely to be mere slowness.
         let is_better = match failure.violation.kind {
             Kind::Timeout => choices.largest_magnitude() < best.largest_magnitude(),
+            _ if failure.root.is_some() != known.root.is_some() => failure.root.is_none(),
             _ => choices.is_simpler_than(best),
         };
         if is_better {

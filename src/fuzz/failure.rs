@@ -8,6 +8,7 @@ use crate::report::{Fuzzed, Kind, Violation};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Doubt {
     Division,
+    Incomparable,
     Abstract,
     Private,
     Unset(String),
@@ -20,8 +21,9 @@ impl Doubt {
     fn explain(&self) -> String {
         match self {
             Self::Division => "the method is itself a division, and was given a zero divisor".to_owned(),
+            Self::Incomparable => "it needs two objects that cannot be compared".to_owned(),
             Self::Abstract => "the method or its class is abstract".to_owned(),
-            Self::Private => "the method is documented as private".to_owned(),
+            Self::Private => "the method is marked as private or unsafe".to_owned(),
             Self::Unset(name) => format!("it needs `{name}`, which `new` alone leaves unset"),
             Self::Large => "it needs NaN, an infinity or a number beyond 65,536".to_owned(),
             Self::Guess(what) => format!("it needs a guess at {what}"),
@@ -38,6 +40,8 @@ pub struct Failure {
     pub doubt: Option<Doubt>,
     /// How far from the called method the bug lies. The nearest call stands for all.
     pub distance: usize,
+    /// A cause that lies deeper still, in the receiver's state.
+    pub root: Option<String>,
 }
 
 impl Failure {
@@ -45,16 +49,23 @@ impl Failure {
     pub fn grade(&self) -> u8 {
         match self.doubt {
             None => 0,
-            Some(Doubt::Division | Doubt::Abstract | Doubt::Private | Doubt::Unset(_)) => 1,
+            Some(
+                Doubt::Division | Doubt::Incomparable | Doubt::Abstract | Doubt::Private | Doubt::Unset(_),
+            ) => 1,
             Some(Doubt::Large) => 2,
             Some(Doubt::Guess(_)) => 3,
             Some(Doubt::Denied) => 4,
         }
     }
 
-    /// Whether this is `other` again, and no more in doubt. A number may grow on its way to shrinking.
+    /// Whether this is `other` again, and no more in doubt.
     pub fn repeats(&self, other: &Self) -> bool {
-        self.cause == other.cause && self.grade() <= other.grade()
+        self.is_like(other) && self.grade() <= other.grade()
+    }
+
+    /// Whether the two have one cause. Where a slow call stands when it is stopped differs from case to case.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.cause == other.cause || [self, other].iter().all(|one| one.violation.kind == Kind::Timeout)
     }
 
     pub fn details(&mut self) -> &mut Fuzzed {
@@ -67,7 +78,7 @@ impl Failure {
         let Violation { kind, actual, element, value, .. } = &self.violation;
         let is_about_nil = actual == "NilClass"
             || element.as_ref().is_some_and(|element| element.actual == "NilClass")
-            || (*kind == Kind::Exception && value.contains("nil"));
+            || (*kind == Kind::Exception && value.to_lowercase().contains("nil"));
         let rank = match kind {
             Kind::Crash => 1,
             Kind::Exception => 2 + u8::from(is_about_nil),

@@ -4,31 +4,80 @@ use std::collections::BTreeMap;
 
 use super::failure::Failure;
 use super::index::Index;
-use super::inquiry::Verdict;
+use super::inquiry::{Suspect, Verdict};
+use super::lanes::Turn;
 use super::worker::Obstacle;
-use crate::SetupError;
 use crate::report::{Campaign, Kind, Report, Warning, WarningKind};
 
-/// For each method by its place in the index, what came of its turn, if it had one.
-pub type Verdicts = Vec<(usize, Option<Result<Verdict, Obstacle>>)>;
+/// How many of the calls that fail for one cause are tried, before it is taken not to recur.
+const MAX_TRIES: usize = 3;
+
+/// The failing calls that one bug makes, each with its method's place in the index. The most telling come first.
+pub struct Cause(Vec<(usize, Suspect)>);
+
+impl Cause {
+    pub fn all(verdicts: &mut [(usize, Turn<Verdict>)]) -> Vec<Self> {
+        let mut causes = BTreeMap::<String, Vec<_>>::new();
+        for (target, verdict) in verdicts {
+            for suspect in
+                verdict.iter_mut().flatten().flat_map(|verdict| std::mem::take(&mut verdict.suspects))
+            {
+                let Failure { cause, root, .. } = &suspect.failure;
+                causes.entry(root.as_ref().unwrap_or(cause).clone()).or_default().push((*target, suspect));
+            }
+        }
+        let sorted = |mut calls: Vec<(usize, Suspect)>| {
+            calls.sort_by_cached_key(|(_, suspect)| {
+                (suspect.failure.grade(), suspect.failure.distance, suspect.size())
+            });
+            Self(calls)
+        };
+        let mut all: Vec<_> = causes.into_values().map(sorted).collect();
+        // A hang takes longest to confirm, so it should not come last.
+        all.sort_by_key(|cause| cause.0[0].1.failure.violation.kind != Kind::Timeout);
+        all
+    }
+
+    /// The first call that `confirm` bears out, standing for all.
+    pub fn settle(
+        &self,
+        index: &Index,
+        confirm: impl Fn(usize, &Suspect) -> Result<Option<Failure>, Obstacle>,
+    ) -> Result<Option<Failure>, Obstacle> {
+        for (target, suspect) in self.0.iter().take(MAX_TRIES) {
+            let Some(mut failure) = confirm(*target, suspect)? else { continue };
+            let alike =
+                || self.0.iter().filter(|(_, other)| other.failure.grade() <= suspect.failure.grade());
+            failure.violation.count = alike().map(|(_, other)| other.count).sum();
+            // Of the other calls that took long, nothing says that they hang.
+            let others =
+                alike().filter(|(other, _)| other != target && failure.violation.kind != Kind::Timeout);
+            let mut also: Vec<_> =
+                others.map(|(other, _)| index.methods[*other].0.entry().label.clone()).collect();
+            also.sort();
+            also.dedup();
+            failure.details().also = also;
+            return Ok(Some(failure));
+        }
+        Ok(None)
+    }
+}
 
 pub fn report(
     index: &Index,
-    verdicts: Verdicts,
-    seed: u64,
-    is_interrupted: bool,
-) -> Result<Report, SetupError> {
-    let config = &index.catalog.config;
-    let (mut report, mut campaign) =
-        (Report::default(), Campaign { seed, calls: 0, cut_short: is_interrupted });
-    let mut causes = BTreeMap::<String, Vec<(String, Failure)>>::new();
+    verdicts: Vec<(usize, Turn<Verdict>)>,
+    failures: Vec<Failure>,
+    mut campaign: Campaign,
+) -> Report {
+    let (config, mut report) = (&index.catalog.config, Report::default());
     for (target, verdict) in verdicts {
         let method = &index.methods[target].0;
         let verdict = match verdict {
             Some(Ok(verdict)) => verdict,
-            Some(Err(Obstacle::Fatal(why))) => return Err(SetupError(why)),
             Some(Err(Obstacle::Private)) => continue,
-            Some(Err(Obstacle::Other(why))) => Verdict { reason: Some(why), ..Verdict::default() },
+            Some(Err(Obstacle::Other(why) | Obstacle::Fatal(why))) => {
+                Verdict { reason: Some(why), ..Verdict::default() }
+            }
             None => {
                 campaign.cut_short = true;
                 report.methods.push(method.listed(false));
@@ -39,17 +88,10 @@ pub fn report(
         let gap =
             gap(&verdict, method.entry().owner()).filter(|gap| !method.entry().ignores(gap.kind.name()));
         report.warnings.extend(gap.map(|gap| gap.about(&listed.method).at(&listed.file, Some(listed.line))));
-        let own = method
-            .file
-            .outline()
-            .warnings
-            .iter()
-            .filter(|one| one.method.as_ref().is_none_or(|name| *name == listed.method));
+        let own =
+            method.file.outline().warnings.iter().filter(|one| one.method.as_ref() == Some(&listed.method));
         report.warnings.extend(own.filter(|one| one.kind == WarningKind::UnreadableType).cloned());
         campaign.calls += verdict.calls;
-        for failure in verdict.failures {
-            causes.entry(failure.cause.clone()).or_default().push((listed.method.clone(), failure));
-        }
         report.methods.push(listed);
     }
     let unread = index
@@ -60,28 +102,14 @@ pub fn report(
         .filter(|one| one.kind == WarningKind::UnreadableFile);
     report.warnings.extend(unread);
     report.warnings.retain(|warning| !config.ignores_warning(warning));
-    for failure in causes.into_values().map(representative) {
+    for failure in failures {
         let is_strict = config.settings.strict == Some(true) && failure.violation.kind != Kind::Blocked;
-        if failure.doubt.is_none() || is_strict { &mut report.violations } else { &mut report.notes }
-            .push(failure.violation);
+        let list =
+            if failure.doubt.is_none() || is_strict { &mut report.violations } else { &mut report.notes };
+        list.push(failure.violation);
     }
     report.fuzz = Some(campaign);
-    Ok(Report::merged([report]))
-}
-
-/// The surest, nearest and shortest of the calls that fail for one cause.
-fn representative(mut calls: Vec<(String, Failure)>) -> Failure {
-    let length = |failure: &Failure| failure.violation.reproduce.as_ref().map(String::len);
-    calls.sort_by_key(|(_, failure)| (failure.grade(), failure.distance, length(failure)));
-    let (own, mut best) = calls.remove(0);
-    calls.retain(|(_, failure)| failure.grade() == best.grade());
-    best.violation.count += calls.iter().map(|(_, failure)| failure.violation.count).sum::<u64>();
-    let mut also: Vec<_> =
-        calls.into_iter().map(|(method, _)| method).filter(|method| *method != own).collect();
-    also.sort();
-    also.dedup();
-    best.details().also = also;
-    best
+    Report::merged([report])
 }
 
 /// What kept a method from being properly exercised, and what would fix that.
@@ -90,11 +118,13 @@ fn gap(verdict: &Verdict, (owner, is_singleton): (&str, bool)) -> Option<Warning
         let message = |what| format!("it returned only with a guess at {what}");
         return verdict.guess.as_ref().map(|what| Warning::new(WarningKind::GuessedValues, message(what)));
     }
-    let reason = verdict.reason.as_deref().unwrap_or("it was never called");
+    let reason = verdict.reason.as_deref().unwrap_or("it was never called").trim_end_matches(['.', '!', ' ']);
     let advice = if reason.contains("stopped by the sandbox") {
         "Stub what it needs in the set-up file".to_owned()
     } else if reason.starts_with("loading") || reason.starts_with("the loaded") {
         "Load what it needs with `-r`".to_owned()
+    } else if reason.contains("raised NotImplementedError") {
+        "Load a subclass that implements it".to_owned()
     } else if reason.starts_with("no call") && !is_singleton {
         format!(
             "Give Steelyard.factory({owner:?}) {{ ... }} in the set-up file, or one for the argument's class"
@@ -102,5 +132,5 @@ fn gap(verdict: &Verdict, (owner, is_singleton): (&str, bool)) -> Option<Warning
     } else {
         "Give it an @example with valid arguments, narrower @param tags, or a factory".to_owned()
     };
-    Some(Warning::new(WarningKind::NotExercised, format!("no call returned; mostly {reason}. {advice}")))
+    Some(Warning::new(WarningKind::NotExercised, format!("{reason}. {advice}")))
 }

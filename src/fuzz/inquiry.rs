@@ -1,4 +1,4 @@
-//! One method's turn: explores it, starting again after each death, and has the best suspects confirmed.
+//! One method's turn: explores it, and starts again after each death.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -20,8 +20,8 @@ pub const PATIENCE: Duration = Duration::from_millis(750);
 const MAX_DEATHS: u32 = 12;
 const HANG: u32 = 4;
 /// How many causes in one method are followed up, as findings and as notes.
-const MAX_FINDINGS: usize = 12;
-const MAX_NOTES: usize = 2;
+const MAX_FINDINGS: usize = 24;
+const MAX_NOTES: usize = 3;
 
 /// What came of a method's turn.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,16 +32,29 @@ pub struct Verdict {
     pub reason: Option<String>,
     /// What every call that returned had to guess at.
     pub guess: Option<String>,
-    pub failures: Vec<Failure>,
+    pub suspects: Vec<Suspect>,
 }
 
+/// A failure that has yet to recur.
+#[derive(Serialize, Deserialize)]
 pub struct Suspect {
     pub failure: Failure,
     /// The first case that showed it, and the simplest.
     pub cases: Vec<Choices>,
     /// It costs the worker that runs it.
     pub is_fatal: bool,
-    count: u64,
+    pub count: u64,
+}
+
+impl Suspect {
+    /// The smaller, the better a start for shrinking. A hang on small numbers is the least likely to be mere slowness.
+    pub fn size(&self) -> u64 {
+        let size = |case: &Choices| match self.failure.violation.kind {
+            Kind::Timeout => case.largest_magnitude() as u64,
+            _ => case.weight() as u64,
+        };
+        self.cases.last().map_or(0, size)
+    }
 }
 
 pub struct Inquiry<'a> {
@@ -53,7 +66,13 @@ pub struct Inquiry<'a> {
     pub stop: &'a AtomicBool,
 }
 
-impl Inquiry<'_> {
+impl<'a> Inquiry<'a> {
+    /// A method's cases follow from the seed and its name, and not from what else is fuzzed.
+    pub fn new(foreman: &'a Foreman<'a>, target: usize, seed: u64, stop: &'a AtomicBool) -> Self {
+        let name = &foreman.world.index.methods[target].0.entry().label;
+        Self { foreman, target, seed: Seed(seed).variant_of(name.as_bytes()), stop }
+    }
+
     pub fn method(&self) -> TypedMethod {
         match &self.foreman.world.index.methods[self.target] {
             (method, Presence::Public(callable)) => {
@@ -63,44 +82,31 @@ impl Inquiry<'_> {
         }
     }
 
-    pub fn run(&self, budget: Budget) -> Result<Verdict, Obstacle> {
-        let (mut verdict, suspects) = self.explore(budget)?;
-        let mut suspects: Vec<_> = suspects.into_values().collect();
-        suspects.sort_by_key(|suspect| {
-            (suspect.failure.violation.kind != Kind::Blocked, suspect.failure.grade())
-        });
-        let (mut findings, mut notes) = (0, 0);
-        for suspect in suspects.iter().filter(|suspect| !self.is_ignored(&suspect.failure)) {
-            // Shrinking often takes away a large number, and with it the doubt.
-            let (tried, most) = if suspect.failure.grade() < 3 {
-                (&mut findings, MAX_FINDINGS)
-            } else {
-                (&mut notes, MAX_NOTES)
-            };
-            let is_known = |known: &Failure| known.repeats(&suspect.failure);
-            if *tried < most && !verdict.failures.iter().any(is_known) {
-                *tried += 1;
-                let mut confirmed = self.confirm(suspect)?.filter(|failure| !self.is_ignored(failure));
-                confirmed.iter_mut().for_each(|failure| failure.violation.count = suspect.count);
-                verdict.failures.extend(confirmed);
-            }
-        }
-        Ok(verdict)
+    /// Those that are worth following up.
+    fn shortlist(&self, suspects: impl Iterator<Item = Suspect>) -> Vec<Suspect> {
+        let mut all: Vec<_> = suspects.filter(|suspect| !self.is_ignored(&suspect.failure)).collect();
+        all.sort_by_key(|suspect| (suspect.failure.violation.kind != Kind::Blocked, suspect.failure.grade()));
+        // Shrinking often takes away a large number, and with it the doubt.
+        let (likely, notes): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|suspect| suspect.failure.grade() < 3);
+        likely.into_iter().take(MAX_FINDINGS).chain(notes.into_iter().take(MAX_NOTES)).collect()
     }
 
-    fn is_ignored(&self, failure: &Failure) -> bool {
+    pub fn is_ignored(&self, failure: &Failure) -> bool {
         let (index, found) = (&self.foreman.world.index, &failure.violation);
         index.catalog.config.ignores(found.kind.name(), Some(&found.method), Some(&found.file))
             || (found.tag.is_none() && index.methods[self.target].0.entry().ignores(found.kind.name()))
     }
 
-    fn explore(&self, budget: Budget) -> Result<(Verdict, BTreeMap<(String, u8), Suspect>), Obstacle> {
+    pub fn explore(&self, budget: Budget) -> Result<Verdict, Obstacle> {
         let progress = &self.foreman.progress;
         let counters = [&progress.calls, &progress.returned, &progress.returned_unguessed];
         let (mut verdict, mut suspects) = (Verdict::default(), BTreeMap::new());
         let mut add = |failure: Failure, choices, count, is_fatal| {
             let new = Suspect { failure, cases: Vec::new(), is_fatal, count };
+            let root = new.failure.root.clone();
             let known = suspects.entry((new.failure.cause.clone(), new.failure.grade())).or_insert(new);
+            known.failure.root.take_if(|_| root.is_none());
             known.count = known.count.max(count);
             if known.is_fatal == is_fatal && !known.cases.contains(&choices) {
                 known.cases.truncate(1);
@@ -143,6 +149,6 @@ impl Inquiry<'_> {
             (first, deaths) = (case + 1, deaths + if is_hang { HANG } else { 1 });
         }
         verdict.guess.take_if(|_| is_unguessed);
-        Ok((verdict, suspects))
+        Ok(Verdict { suspects: self.shortlist(suspects.into_values()), ..verdict })
     }
 }

@@ -6,10 +6,8 @@ use std::rc::Rc;
 use magnus::value::ReprValue;
 use magnus::{Error, Value};
 
-use super::callable::Side;
 use super::exception::Mistake;
 use super::failure::{Doubt, Failure};
-use super::index::method_of;
 use super::objects::Origin;
 use super::subject::{Ending, Subject, Trial};
 use crate::arbitrary::Draw;
@@ -17,7 +15,6 @@ use crate::check::{Context, Matcher};
 use crate::report::{Kind, TypedMethod, Violation};
 use crate::resolve::Scope;
 use crate::signature::model::Form;
-use crate::vm::object;
 
 /// A failure that needs a number beyond this is a note.
 const LARGEST: f64 = 65_536.0;
@@ -45,6 +42,7 @@ pub fn blamed(method: &TypedMethod, kind: Kind, actual: &str, value: String) -> 
         violation,
         doubt: None,
         distance: 0,
+        root: None,
     }
 }
 
@@ -92,12 +90,13 @@ impl Subject<'_> {
         let (mut found, mut mistake) = (Vec::new(), None);
         match &trial.ending {
             Ending::Unbuilt(_) | Ending::Skipped => return Ok(found),
+            _ if monitor.has_overrun() && draw.is_some() && self.world.may_be_endless() => return Ok(found),
             _ if monitor.has_overrun() => {
                 let cause = monitor.stuck_in().map(|method| format!("timeout {method}"));
                 let hang = timeout(&place);
                 found.push(Failure { cause: cause.unwrap_or(hang.cause.clone()), ..hang });
             }
-            Ending::Raised(error) => mistake = self.mistake(error)?,
+            Ending::Raised(error) => mistake = self.mistake(trial, error)?,
             Ending::Returned => {}
         }
         let mut broken: Vec<Rc<Violation>> = Vec::new();
@@ -138,7 +137,7 @@ impl Subject<'_> {
         match draw.guesses().last() {
             Some(what) => Some(Doubt::Guess(what.to_string())),
             None if draw.source.recording().choices().largest_magnitude() > LARGEST => Some(Doubt::Large),
-            None if signature.is_private => Some(Doubt::Private),
+            None if signature.is_private || self.callable.is_unsafe() => Some(Doubt::Private),
             None => signature.is_abstract.then_some(Doubt::Abstract),
         }
     }
@@ -162,7 +161,7 @@ impl Subject<'_> {
         place.rsplit_once(':').is_some_and(|(file, _)| self.world.index.show(file).is_some())
     }
 
-    fn mistake(&self, error: &Error) -> Result<Option<Mistake>, Error> {
+    fn mistake(&self, trial: &Trial, error: &Error) -> Result<Option<Mistake>, Error> {
         let (Some(mistake), Some(exception)) =
             (Mistake::of(self.ruby, &self.world.index, error)?, error.value())
         else {
@@ -171,7 +170,12 @@ impl Subject<'_> {
         let (signature, documentation) = (&self.callable.signature, &self.callable.documentation);
         let has_own_head = !signature.overloads.is_empty()
             || documentation.iter().any(|one| one.entry().form == Form::Declared);
-        if mistake.is_wrong_arguments && mistake.depth <= 1 && has_own_head {
+        // Whoever hands out a frozen object means it to refuse changes.
+        let is_handed_out =
+            |(receiver, origin): (Value, Origin)| origin == Origin::Other && receiver.is_frozen();
+        let is_meant =
+            error.is_kind_of(self.ruby.exception_frozen_error()) && trial.receiver.is_some_and(is_handed_out);
+        if is_meant || (mistake.is_wrong_arguments && mistake.depth <= 1 && has_own_head) {
             return Ok(None);
         }
         for tag in &signature.raises {
@@ -186,6 +190,12 @@ impl Subject<'_> {
 
     fn breach(&self, trial: &Trial, place: &TypedMethod, violation: &Violation) -> Result<Failure, Error> {
         let Violation { kind, method, name, .. } = violation;
+        // Overrides share a tag, and one wrong tag is one finding.
+        let own_name = method.split_once(['#', '.']).map_or("", |(_, name)| name);
+        let subject = violation
+            .tag
+            .as_ref()
+            .map_or(method.clone(), |tag| format!("{}:{} {own_name}", tag.file, tag.line));
         let callers = violation.callers.iter().filter(|caller| self.is_in_project(caller)).cloned().collect();
         let is_abstract =
             |other: &&Rc<super::callable::Callable>| other.signature.is_abstract && other.label == *method;
@@ -195,81 +205,33 @@ impl Subject<'_> {
             None => None,
         };
         Ok(Failure {
-            cause: format!("{} {method} {}", kind.name(), name.as_deref().unwrap_or_default()),
+            cause: format!("{} {subject} {}", kind.name(), name.as_deref().unwrap_or_default()),
             violation: Violation { callers, ..violation.clone() },
             doubt,
             distance: usize::from(*method != place.method),
+            root: None,
         })
     }
 
     fn blunder(&self, trial: &Trial, place: &TypedMethod, mistake: &Mistake) -> Result<Failure, Error> {
         let mut failure = blamed(place, Kind::Exception, &mistake.class, mistake.message.clone());
-        let name = mistake.name.as_ref().map_or("", |(name, _)| name);
-        // What is asked of a wrong value differs with the value, and the line is the same.
-        let name = if mistake.concerns("NilClass") { name } else { "" };
-        failure.cause =
-            format!("{} {} {name}", mistake.class, mistake.place.as_ref().unwrap_or(&place.method));
+        failure.cause = format!("{} {}", mistake.class, mistake.place.as_ref().unwrap_or(&place.method));
         failure.details().raised_at.clone_from(&mistake.place);
         failure.distance = mistake.depth;
+        let is_about_hole =
+            ["NilClass", "TrueClass", "FalseClass", "true", "false"].iter().any(|one| mistake.concerns(one));
+        failure.root = is_about_hole.then(|| self.spoilt_list(trial)).flatten();
         failure.doubt = match &mistake.name {
             _ if mistake.class == "ZeroDivisionError" && DIVISIONS.contains(&self.callable.name.as_str()) => {
                 Some(Doubt::Division)
             }
-            Some((name, Some(asked))) if self.is_left_to_subclasses(trial, *asked, name) => {
+            Some((name, Some(asked))) if self.is_left_to_subclasses(trial, mistake, *asked, name) => {
                 Some(Doubt::Abstract)
             }
+            _ if self.is_incomparable(mistake) => Some(Doubt::Incomparable),
             _ if mistake.concerns("NilClass") => self.unset(trial)?,
             _ => None,
         };
         Ok(failure)
-    }
-
-    /// Whether the receiver was asked for a method that only its subclasses have.
-    fn is_left_to_subclasses(&self, trial: &Trial, asked: Value, name: &str) -> bool {
-        let receiver = trial.receiver.map_or(self.callable.owner.get(), |(receiver, _)| receiver);
-        let (class, side) = if object::is_module(asked) {
-            (asked, Side::Module)
-        } else {
-            (object::class(asked), Side::Instance)
-        };
-        let has_it = |(_, below): &&(String, crate::vm::Held)| {
-            !object::same(below.get(), class)
-                && method_of(self.ruby, below.get(), side, name).is_ok_and(|found| found.is_some())
-        };
-        (object::same(asked, receiver) || self.callable.side == Side::Constructor)
-            && self.world.index.descendants(class).iter().any(has_it)
-    }
-
-    /// A variable that the method reads, that `new` left without a value, and that another method is there to set.
-    fn unset(&self, trial: &Trial) -> Result<Option<Doubt>, Error> {
-        let Some((receiver, origin)) = trial.receiver.filter(|(_, origin)| *origin != Origin::Other) else {
-            return Ok(None);
-        };
-        let (ruby, world, class) = (self.ruby, self.world, object::class(receiver));
-        let attribute = format!("@{}", self.callable.name);
-        let defined = object::ivar_names(receiver);
-        let is_unset = |name: &&String| {
-            !defined.contains(name)
-                || (origin == Origin::BareNew && object::ivar(ruby, receiver, name).is_nil())
-        };
-        let reach = world.reach(ruby, self.callable)?;
-        let is_attribute = self.callable.documentation.iter().any(|one| one.definition().attribute);
-        let unset: Vec<_> =
-            reach.reads.iter().chain(is_attribute.then_some(&attribute)).filter(is_unset).collect();
-        if unset.is_empty() {
-            return Ok(None);
-        }
-        for (name, method) in world.instance_methods(ruby, class)? {
-            let writes = &world.surroundings(ruby, method, class, Side::Instance)?.mentions.writes;
-            let is_set =
-                |one: &&&String| writes.contains(**one) || name.strip_suffix('=') == one.strip_prefix('@');
-            // What the method sets itself is a cache, and what `initialize` sets to nil is meant to be nil.
-            if let Some(one) =
-                unset.iter().find(is_set).filter(|_| name != self.callable.name && name != "initialize")
-            {
-                return Ok(Some(Doubt::Unset((*one).clone())));
-            }
-        }
-        Ok(None)
     }
 }

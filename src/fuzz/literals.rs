@@ -74,11 +74,13 @@ impl World {
                 further.merge(&current.words);
             }
             if is_own {
-                let Mentions { calls, writes, reads: read, .. } = &*current.mentions;
-                reads.extend(read.iter().cloned());
-                changes |= writes.difference(read).next().is_some()
-                    || (distance == 0 && !writes.is_empty())
-                    || calls.iter().any(|name| is_mutating(name));
+                let Mentions { calls, writes, caches, reads: read, .. } = &*current.mentions;
+                // An attribute has no code in which to see its variable.
+                reads.extend(read.iter().cloned().chain(calls.iter().map(|name| format!("@{name}"))));
+                // A method that fills a cache changes only what it has just made.
+                let is_cached = !writes.is_disjoint(caches) && callable.parameters.is_empty();
+                changes |= writes.difference(caches).next().is_some()
+                    || (distance < 2 && !is_cached && calls.iter().any(|name| is_mutating(name)));
             }
             for (method, module, side, is_same) in current.callees.iter().filter(|_| distance < MAX_DISTANCE)
             {
@@ -98,7 +100,7 @@ impl World {
         let reach = Reach {
             dictionary: Arc::new(dictionary(&[(3, &own), (2, &further), (1, &neighbours)])),
             own: start.mentions.clone(),
-            is_mutator: changes || is_mutating(&callable.name),
+            is_mutator: (changes && !callable.name.starts_with("to_")) || is_mutating(&callable.name),
             reads,
         };
         Ok(callable.reach.get_or_init(|| reach))

@@ -1,15 +1,18 @@
 //! Fuzzes methods from their signatures.
 //!
 //! Whoever asks for a campaign hands a [`Job`] to a process of its own, which loads the project and forks one
-//! lane for each job. A lane gives one method after another its turn, and runs every call in a confined worker:
-//! one to explore, and for each failure one to shrink it, one to write it as source, and one to run that source.
+//! lane for each job. A lane runs every call in a confined worker: first one to explore each method; then, for each
+//! cause of failure, one to shrink a call, one to write it as source, and one to run that source.
 
 mod arguments;
+mod block;
 mod bytecode;
 mod call;
 mod callable;
 mod campaign;
+mod ceiling;
 mod confirm;
+mod doubts;
 mod emit;
 mod exception;
 mod explore;
@@ -19,6 +22,7 @@ mod index;
 mod inquiry;
 mod judge;
 mod kernel;
+mod lanes;
 mod literals;
 mod load;
 mod monitor;

@@ -18,6 +18,11 @@ const LAST_STEPS: u64 = 300;
 /// Code from `eval` is new each time, so there must be a limit.
 const MAX_EDGES: usize = 1 << 16;
 
+const CACHED_EDGES: usize = 2048;
+
+/// Two places. The second is inverted if it was reached in the call.
+type Edge = (usize, usize);
+
 pub struct Monitor {
     /// Lines that have run. Unlike time, they are the same on a busy machine.
     steps: Cell<u64>,
@@ -27,11 +32,13 @@ pub struct Monitor {
     stuck_in: RefCell<Option<(usize, String)>>,
     overrun_class: Held,
     previous: Cell<usize>,
-    edges: RefCell<FxHashSet<(usize, usize)>>,
-    /// The case has gone from one line or branch to another in a way that none before it did.
-    pub is_novel: Cell<bool>,
+    /// The ways from one line or branch to the next that have been taken, and a cache of them.
+    edges: RefCell<FxHashSet<Edge>>,
+    recent: [Cell<Edge>; CACHED_EDGES],
+    /// Whether the case has taken a new one, in building its values and in its call.
+    novelty: [Cell<bool>; 2],
     /// Tags that are broken while values are built are found when those methods have their own turn.
-    pub is_calling: Cell<bool>,
+    is_calling: Cell<bool>,
     pub broken: RefCell<Vec<Rc<Violation>>>,
     described: RefCell<FxHashMap<(usize, u64), Rc<Violation>>>,
     /// What the sandbox denied the case.
@@ -52,7 +59,8 @@ impl Monitor {
             overrun_class: Held::new(overrun_class),
             previous: Cell::new(0),
             edges: RefCell::default(),
-            is_novel: Cell::new(false),
+            recent: std::array::from_fn(|_| Cell::default()),
+            novelty: Default::default(),
             is_calling: Cell::new(false),
             broken: RefCell::default(),
             described: RefCell::default(),
@@ -78,9 +86,16 @@ impl Monitor {
         self.deadline.set(self.steps.get() + allowance);
         self.overrun.set(false);
         self.previous.set(0);
-        self.is_novel.set(false);
+        self.novelty.iter().for_each(|flag| flag.set(false));
         self.broken.borrow_mut().clear();
         self.denied.take();
+    }
+
+    /// The values are built, and the call starts.
+    #[inline]
+    pub fn call(&self) {
+        self.previous.set(0);
+        self.is_calling.set(true);
     }
 
     #[inline]
@@ -92,6 +107,12 @@ impl Monitor {
     /// Forgets what was reached before a worker began, which differs with the work of other methods.
     pub fn reset(&self) {
         self.edges.take();
+        self.recent.iter().for_each(|edge| edge.set((0, 0)));
+    }
+
+    #[inline]
+    pub fn novelty(&self) -> [bool; 2] {
+        [self.novelty[0].get(), self.novelty[1].get()]
     }
 
     #[inline]
@@ -117,9 +138,10 @@ impl Monitor {
 
     /// What a call that ended in `error` did, as the rest of a sentence.
     pub fn explain(&self, ruby: &Ruby, error: &Error) -> String {
-        match (error.value(), &*self.denied.borrow().clone().as_slice()) {
+        let denied = self.denied.borrow().clone();
+        match (error.value(), denied) {
             _ if self.has_overrun() => "took too long".to_owned(),
-            (_, [denied]) => format!("was stopped by the sandbox ({denied})"),
+            (_, Some(denied)) => format!("was stopped by the sandbox ({denied})"),
             (Some(exception), _) => {
                 format!(
                     "raised {}: {}",
@@ -133,9 +155,17 @@ impl Monitor {
 
     #[inline(always)]
     fn reach(&self, place: usize) {
+        let edge = (self.previous.replace(place), if self.is_calling.get() { !place } else { place });
+        if self.recent[(edge.0 >> 2 ^ edge.1 >> 3 ^ edge.1 >> 14) % CACHED_EDGES].replace(edge) != edge {
+            self.look_up(edge);
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, edge: Edge) {
         let mut edges = self.edges.borrow_mut();
-        if edges.len() < MAX_EDGES && edges.insert((self.previous.replace(place), place)) {
-            self.is_novel.set(true);
+        if edges.len() < MAX_EDGES && edges.insert(edge) {
+            self.novelty[usize::from(self.is_calling.get())].set(true);
         }
     }
 

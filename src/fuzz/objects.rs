@@ -40,6 +40,10 @@ impl Record {
         self.successes.set(self.successes.get().saturating_add(succeeded.into()));
     }
 
+    pub fn shun(&self) {
+        self.tries.set(self.tries.get().saturating_add(10_000));
+    }
+
     /// The root keeps what works only now and then in play.
     pub fn promise(&self) -> f64 {
         ((f64::from(self.successes.get()) + 0.1) / (f64::from(self.tries.get()) + 0.1)).sqrt()
@@ -61,7 +65,7 @@ pub fn pick(random: &mut Random, weights: impl Iterator<Item = f64> + Clone) -> 
 pub struct Supply {
     module: Held,
     name: Rc<str>,
-    ways: Vec<(Way, f64, Record)>,
+    ways: Vec<(Way, f64, Rc<Record>)>,
 }
 
 impl Classes for &'static World {
@@ -89,7 +93,7 @@ impl World {
         if let Some(known) = self.supplies.borrow().get(&object::address(module)) {
             return Ok(known.clone());
         }
-        let ways = self.ways(ruby, module)?.into_iter().map(|(way, weight)| (way, weight, Record::default()));
+        let ways = self.ways(ruby, module)?.into_iter().map(|(way, weight)| (way, weight, Rc::default()));
         let name = object::name(module).unwrap_or_default().into();
         let supply = Rc::new(Supply { module: Held::new(module), name, ways: ways.collect() });
         self.supplies.borrow_mut().insert(object::address(module), supply.clone());
@@ -158,6 +162,12 @@ impl World {
             });
         draw.source.close(opened);
         record.add(made.is_ok());
+        let is_collection = |&(made, origin): &(Value, Origin)| {
+            origin == Origin::Other
+                && !matches!(way, Way::Given(_))
+                && made.is_kind_of(draw.ruby.module_enumerable())
+        };
+        self.collections.borrow_mut().extend(made.as_ref().is_ok_and(is_collection).then(|| record.clone()));
         made
     }
 
@@ -210,6 +220,7 @@ impl World {
         };
         let made = call.make(draw.ruby, self).map_err(|error| self.refusal(draw.ruby, callable, &error))?;
         recipe.map(|recipe| draw.note_recipe(made, &recipe)).transpose()?;
+        self.bare.borrow_mut().extend((origin == Origin::BareNew).then(|| Held::new(made)));
         Ok((made, origin))
     }
 

@@ -10,8 +10,10 @@ use crate::config::Settings;
 const CASES: u64 = 300_000;
 const FEWEST: u64 = 1000;
 const MOST: u64 = 20_000;
-/// By default a method's cases may take this many steps on average.
-const STEPS_PER_CASE: u64 = 300;
+/// And this many steps, likewise.
+const STEPS: u64 = 9_000_000;
+const FEWEST_STEPS: u64 = 20_000;
+const MOST_STEPS: u64 = 300_000;
 const MAX_JOBS: usize = 1024;
 
 pub struct Options {
@@ -57,21 +59,20 @@ impl Options {
         all.into_iter().skip(self.shard.0).step_by(self.shard.1).collect()
     }
 
-    /// When a campaign that began at `start` must end.
+    /// When exploring that began at `start` must end. The rest of the time is for shrinking.
     pub fn deadline(&self, start: Instant) -> Option<Instant> {
-        self.time.map(|time| start + time)
+        self.time.map(|time| start + time * 9 / 10)
     }
 
     /// For a method among `all` in every shard, when `waiting` of this shard's have yet to start, itself included.
     pub fn budget(&self, all: usize, waiting: usize, deadline: Option<Instant>) -> Budget {
         let usual = (CASES / all.max(1) as u64).clamp(FEWEST, MOST);
         let rounds = waiting.div_ceil(self.jobs).max(1) as u32;
-        // A part of its time is left for shrinking.
-        let turn =
-            |end: Instant| Instant::now() + end.saturating_duration_since(Instant::now()) / rounds * 9 / 10;
+        let turn = |end: Instant| Instant::now() + end.saturating_duration_since(Instant::now()) / rounds;
         Budget {
             cases: self.cases.unwrap_or(if self.time.is_some() { u64::MAX } else { usual }),
-            steps: (self.cases.is_none() && self.time.is_none()).then_some(usual * STEPS_PER_CASE),
+            steps: (self.cases.is_none() && self.time.is_none())
+                .then_some((STEPS / all.max(1) as u64).clamp(FEWEST_STEPS, MOST_STEPS)),
             deadline: deadline.map(turn),
         }
     }

@@ -38,7 +38,7 @@ impl World {
             };
             // A guess on the way would make a note of whatever was found.
             let is_known = callable.documentation.is_some() || callable.parameters.is_empty();
-            if is_known && name != "freeze" && self.reach(ruby, &callable)?.is_mutator {
+            if is_known && callable.is_ordinary() && self.reach(ruby, &callable)?.is_mutator {
                 self.heads(ruby, &callable)?;
                 methods.push((callable, Record::default()));
             }
@@ -85,7 +85,7 @@ impl World {
         let (mut sources, mut last, began) = (Vec::new(), None, self.monitor.steps());
         let taken = (0..count).try_for_each(|_| {
             // Costly steps would leave no time for the call that they lead up to.
-            if draw.source.is_random() && self.monitor.steps() - began > 1000 {
+            if draw.source.is_random() && self.monitor.steps() - began > 200 {
                 return Ok(());
             }
             let bookmark = draw.source.bookmark();

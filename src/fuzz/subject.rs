@@ -31,9 +31,12 @@ pub struct Subject<'a> {
     pub preamble: String,
     heads: &'a Heads,
     receivers: Option<Gen>,
-    /// For each class of receiver, the name of the method that the call runs, if that is held to these tags.
-    dispatch: RefCell<FxHashMap<usize, (Option<Rc<str>>, Held)>>,
+    /// By the address of a receiver's class.
+    dispatch: RefCell<FxHashMap<usize, Dispatch>>,
 }
+
+/// The name of the method that a call runs, if that is held to the target's tags, and the receiver's class.
+type Dispatch = (Option<Rc<str>>, Held);
 
 /// What came of a case.
 pub enum Ending {
@@ -88,6 +91,7 @@ impl<'a> Subject<'a> {
         let monitor = self.world.monitor;
         crate::sandbox::beat();
         monitor.begin(allowance);
+        self.world.begin();
         let (mut call, mut receiver) = (Call::new(self.callable, self.callable.owner.get()), None);
         let built = match &self.receivers {
             None => call.fill(draw, self.heads, true),
@@ -127,7 +131,7 @@ impl<'a> Subject<'a> {
 
     #[inline]
     fn watch(&self, call: impl FnOnce() -> Result<Value, Error>) -> Ending {
-        self.world.monitor.is_calling.set(true);
+        self.world.monitor.call();
         self.progress.is_calling.store(true, Relaxed);
         let result = call();
         self.progress.is_calling.store(false, Relaxed);

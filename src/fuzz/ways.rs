@@ -50,6 +50,7 @@ impl World {
         for (callable, results) in self.index.public().zip(self.results(ruby)?) {
             match callable.side {
                 _ if !results.iter().any(|result| object::descends(result.get(), module)) => {}
+                _ if !callable.is_ordinary() => {}
                 Side::Module => on_module.push(Way::OnModule(callable.owner.clone(), callable.clone())),
                 Side::Instance => on_instance.push(Way::OnInstance(callable.clone(), OnceCell::new())),
                 Side::Constructor => {}

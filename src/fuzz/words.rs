@@ -125,9 +125,9 @@ fn samples(source: &str) -> Option<Vec<String>> {
         other => other.to_owned(),
     });
     let parse = |is_unicode| {
-        regex_syntax::ParserBuilder::new().unicode(is_unicode).utf8(false).build().parse(&portable)
+        regex_syntax::ParserBuilder::new().unicode(is_unicode).utf8(false).build().parse(&portable).ok()
     };
-    let generator = rand_regex::Regex::with_hir(parse(false).or_else(|_| parse(true)).ok()?, 3).ok()?;
+    let generator = rand_regex::Regex::with_hir(parse(false).or_else(|| parse(true))?, 3).ok()?;
     let mut random = Xoroshiro128PlusPlus::seed_from_u64(0);
     let sample = |_| {
         let bytes: Vec<u8> = generator.sample(&mut random);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::index::Index;
 use super::literals::Surroundings;
 use super::monitor::Monitor;
-use super::objects::{Origin, Supply};
+use super::objects::{Origin, Record, Supply};
 use super::steps::Steps;
 use crate::vm::Held;
 
@@ -28,6 +28,10 @@ pub struct World {
     pub depth: Cell<usize>,
     /// How the last of them to be finished was made.
     pub origin: Cell<Origin>,
+    /// Those of the case that `new` made with no arguments.
+    pub bare: RefCell<Vec<Held>>,
+    /// How the collections of the case have been doing, that a method other than `new` made.
+    pub collections: RefCell<Vec<Rc<Record>>>,
 }
 
 impl World {
@@ -43,6 +47,25 @@ impl World {
             results: OnceCell::new(),
             depth: Cell::new(0),
             origin: Cell::new(Origin::Other),
+            bare: RefCell::default(),
+            collections: RefCell::default(),
         }))
+    }
+
+    /// Forgets the objects of the last case.
+    #[inline]
+    pub fn begin(&self) {
+        self.bare.borrow_mut().clear();
+        self.collections.borrow_mut().clear();
+    }
+
+    /// Whether the case has a collection that may be lazy and endless, so that never finishing with it is no bug.
+    pub fn may_be_endless(&self) -> bool {
+        !self.collections.borrow().is_empty()
+    }
+
+    /// After a case that took too long: makes its collections rare.
+    pub fn shun_collections(&self) {
+        self.collections.borrow().iter().for_each(|record| record.shun());
     }
 }

@@ -8,8 +8,11 @@ use std::path::Path;
 use super::checked;
 
 /// The variables that a worker keeps, with those that begin `LC_`.
-const KEPT: [&str; 10] =
-    ["LANG", "LANGUAGE", "TZ", "TZDIR", "PATH", "GEM_HOME", "GEM_PATH", "RAILS_ENV", "RACK_ENV", "APP_ENV"];
+#[rustfmt::skip]
+const KEPT: [&str; 12] = [
+    "LANG", "LANGUAGE", "TZ", "TZDIR", "TERM", "NO_COLOR", "PATH", "GEM_HOME", "GEM_PATH", "RAILS_ENV", "RACK_ENV",
+    "APP_ENV",
+];
 
 pub(super) fn forget_environment() {
     for (name, _) in std::env::vars_os() {

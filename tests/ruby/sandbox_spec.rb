@@ -32,13 +32,15 @@ RSpec.describe "The fuzzer's sandbox" do
       truncate: 'File.truncate("#{ROOT}/data/b", 0)', delete: 'File.delete("#{ROOT}/data/c")',
       open_truncating: 'File.open("#{ROOT}/data/b", File::RDONLY | File::TRUNC)',
       rename: 'File.rename("#{ROOT}/data/d", "#{ROOT}/data/e")', make_folder: 'Dir.mkdir("#{ROOT}/data/folder")',
-      change_mode: 'File.chmod(0o600, "#{ROOT}/data/a")', change_owner: 'File.chown(Process.uid, nil, "#{ROOT}/data/a")',
+      change_mode: 'File.chmod(0o600, "#{ROOT}/data/a")',
+      change_owner: 'File.chown(Process.uid, nil, "#{ROOT}/data/a")',
       change_mode_when_open: 'File.open("#{ROOT}/data/a") { _1.chmod(0o600) }',
       change_times: 'File.utime(0, 0, "#{ROOT}/data/a")', make_fifo: 'File.mkfifo("#{ROOT}/data/fifo")',
       write_through_link: 'File.symlink("#{ROOT}/data/a", "link") && File.write("link", "x")',
       link_into_scratch: 'File.link("#{ROOT}/data/a", "hard")',
       from_a_thread: 'Thread.new { File.write("#{ROOT}/data/thread", "x") }.value',
-      from_a_ractor: 'Ractor.new(ROOT) { File.write("#{_1}/data/r", "x") }.then { _1.respond_to?(:take) ? _1.take : _1.value }' }
+      from_a_ractor: 'Ractor.new(ROOT) { File.write("#{_1}/data/r", "x") }' \
+                     ".then { _1.respond_to?(:take) ? _1.take : _1.value }" }
   end
 
   before { project.write(%w[a b c d].to_h { ["data/#{_1}", "kept"] }) }
