@@ -120,7 +120,10 @@ impl<'a> Explorer<'a> {
             if matches!(trial.ending, Ending::Returned) {
                 cheapest_return = Some(cheapest_return.map_or(cost, |least| least.min(cost)));
             }
-            self.spent += cost.min(ALLOWANCE / 4) + SCRUTINY * u64::from(self.subject.is_suspect(&trial));
+            // First uses and a few possible hangs must not use up a small budget.
+            let is_excused = index - first < 8 || (monitor.has_overrun() && overruns < MAX_OVERRUNS);
+            let charge = if is_excused { cost.min(ALLOWANCE / 4) } else { cost };
+            self.spent += charge + SCRUTINY * u64::from(self.subject.is_suspect(&trial));
             overruns += u64::from(monitor.has_overrun());
             self.learn(draw, &trial, cost, overruns <= MAX_OVERRUNS)?;
         }
