@@ -6,7 +6,8 @@ use magnus::{Error, RArray, RHash, Ruby, Value};
 
 use super::defaults::DefaultValue;
 use super::locals::Local;
-use super::rule::{About, Origin, Rule, Subject};
+use super::rule::{About, Rule};
+use super::subject::{Origin, Subject};
 use crate::check::Context;
 use crate::report::Kind;
 use crate::signature::{Contract, ParameterKind, TypeTag};

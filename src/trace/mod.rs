@@ -27,9 +27,10 @@ mod rule;
 mod session;
 mod shapes;
 mod site;
+mod subject;
 
 pub(crate) use bytecode::{Bytecode, Instruction, word};
 pub(crate) use code::Code;
 pub use recorder::Observer;
-pub use rule::Stub;
 pub use session::{Role, Session};
+pub use subject::Stub;

@@ -11,7 +11,7 @@ use magnus::{Error, Ruby, Value};
 
 use super::code::Code;
 use super::recorder::{Occurrence, Tally};
-use super::rule::Origin;
+use super::subject::Origin;
 use crate::report::Violation;
 use crate::vm::{Event, Events, Handler, Held, Hook, Stack, object};
 

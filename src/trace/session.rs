@@ -13,7 +13,7 @@ use super::discovery::Discovery;
 use super::exits::expect_interrupts;
 use super::inference::Inference;
 use super::recorder::Recorder;
-use super::rule::Stub;
+use super::subject::Stub;
 use crate::SetupError;
 use crate::config::Config;
 use crate::report::{Report, Spool, Violation, Warning, WarningKind};

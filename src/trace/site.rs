@@ -11,7 +11,7 @@ use super::exits::shake;
 use super::plan::Plan;
 use super::recorder::Recorder;
 use super::relief::Meter;
-use super::rule::Subject;
+use super::subject::Subject;
 use crate::report::{TypedMethod, Warning, WarningKind};
 use crate::signature::model::Form;
 use crate::signature::{Method, Parameter};

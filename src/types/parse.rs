@@ -7,7 +7,7 @@ use winnow::combinator::{alt, delimited, not, opt, peek, preceded, repeat, separ
 use winnow::dispatch;
 use winnow::error::EmptyError;
 use winnow::prelude::*;
-use winnow::token::{any, one_of, take_till, take_while};
+use winnow::token::{any, none_of, one_of, take_till, take_while};
 
 use super::{Literal, Type, obvious_meaning};
 
@@ -90,8 +90,7 @@ fn alternatives(input: &mut Input<'_>) -> Parsed<Type> {
 }
 
 fn intersection(input: &mut Input<'_>) -> Parsed<Type> {
-    let and =
-        alt((sign("&&"), sign("&"), delimited(multispace1, "and", (multispace1, peek('#'))), peek("#")));
+    let and = alt((sign("&&"), sign("&"), delimited(multispace1, "and", (multispace1, peek('#')))));
     let mut members: Vec<_> = separated(1.., optional, and).parse_next(input)?;
     match members.len() {
         1 => Ok(members.remove(0)),
@@ -132,9 +131,12 @@ fn splat(input: &mut Input<'_>) -> Parsed<Type> {
 }
 
 fn method_name<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {
-    let suffix = alt((one_of(['?', '!']).void(), ('=', not('>')).void()));
+    // In `{#to_s=>A}` the sign belongs to the arrow, and in `Array<#name=>` to the name.
+    let setter =
+        || ('=', not(('>', multispace0, none_of(|c: char| c.is_whitespace() || ",>)]}|=".contains(c)))));
+    let suffix = alt((one_of(['?', '!']).void(), setter().void()));
     let comparison = alt(["<=>", "===", "==", "=~", "!=", "!~", "<=", ">=", "<<", ">>"]);
-    let operator = alt((comparison, terminated("[]=", not('>')), "[]", "**", "+@", "-@"));
+    let operator = alt((comparison, ("[]", setter()).take(), "[]", "**", "+@", "-@"));
     let sign = one_of(['+', '-', '*', '/', '%', '<', '>', '&', '|', '^', '~', '!']).take();
     alt(((word, opt(suffix)).take(), operator, sign)).parse_next(input)
 }

@@ -22,6 +22,9 @@ struct TraceArgument {
     event: u32,
     context: *const (),
     frame: *const ControlFrame,
+    /// The receiver, the method's two names and its class.
+    method: [VALUE; 4],
+    result: VALUE,
 }
 
 /// The start of `rb_control_frame_t`.
@@ -89,6 +92,13 @@ impl<'hook> Frame<'hook> {
     pub(super) fn event(self) -> u32 {
         // SAFETY: as in `control`.
         unsafe { (*self.argument).event }
+    }
+
+    /// The value of a return event.
+    #[inline(always)]
+    pub(super) fn result(self) -> Value {
+        // SAFETY: as in `control`.
+        value(unsafe { (*self.argument).result })
     }
 
     /// The code that the frame runs.
@@ -169,7 +179,9 @@ impl Handler for Rc<Probe> {
             // The table is first, second, rest, key, the keywords' bit set, local.
             self.call_agreed
                 .set(is(6, 11) && is(5, 2) && is(3, 33) && matches!(frame.block(), BlockHandler::Absent));
-        } else if self.call_agreed.get() && frame.position().1 == event.return_value().as_raw() {
+        } else if self.call_agreed.get()
+            && [frame.position().1, frame.result().as_raw()] == [event.return_value().as_raw(); 2]
+        {
             self.leave.set(frame.position().0);
         }
         Ok(())

@@ -152,10 +152,12 @@ impl ClassCache {
             };
             known = 8 * values.chunks_exact(8).take_while(is_fixnums).count();
         }
-        let mut last = classes[0];
+        // So can eight objects of the latest class.
+        let is_alike = |chunk: &&[Value]| super::object::all_of_heap_class(chunk, classes[0]);
+        known += 8 * values[known..].chunks_exact(8).take_while(is_alike).count();
         let is_known = |value: &&Value| {
             let class = super::object::raw_class(**value);
-            std::mem::replace(&mut last, class) == class || classes.contains(&class)
+            class == classes[0] || classes.contains(&class)
         };
         known + values[known..].iter().take_while(is_known).count()
     }

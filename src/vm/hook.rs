@@ -240,10 +240,10 @@ impl<'hook> Event<'hook> {
     }
 
     /// The value of a return event. An unwound frame has one too, usually nil.
-    #[inline]
+    #[inline(always)]
     pub fn return_value(self) -> Value {
         assert!(self.kind().meets(Events::RETURN | Events::BLOCK_RETURN));
-        self.get(rb_sys::rb_tracearg_return_value)
+        self.frame().map_or_else(|| self.get(rb_sys::rb_tracearg_return_value), Frame::result)
     }
 
     /// The exception of a raise event.

@@ -8,8 +8,9 @@ RSpec.describe "a Rails application", if: ENV.key?("STEELYARD_TEST_RAILS") do
 
   it "is checked beside SimpleCov and the debugger, from Bootsnap's cache too, and in forked workers" do
     project.report_as_json
-    [1, 1, 2].each do |workers|
-      result = project.ruby("test/order_test.rb", env: { "RAILS_ENV" => "test", "WORKERS" => workers.to_s })
+    # Bootsnap leaves its compile cache alone while Coverage runs. The second run fills it, and the third reads it.
+    [{ "COVERAGE" => "1" }, {}, { "WORKERS" => "2" }].each do |env|
+      result = project.ruby("test/order_test.rb", env: { "RAILS_ENV" => "test", **env })
       expect(result.out).to include("3 runs", "0 failures, 0 errors"), result.out + result.err
       expect(result).to have_attributes(exit: 1, warnings: [])
       expect(result.findings).to contain_exactly("param Priced::ClassMethods#costing cents", "option Order#amend cents", "return Order#note")
