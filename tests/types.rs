@@ -112,7 +112,10 @@ fn types() -> impl Strategy<Value = Type> {
             one().prop_map(Type::Range),
             (one(), one()).prop_map(|(key, value)| Type::Hash(key, value)),
             several().prop_map(Type::Tuple),
-            several().prop_map(Type::Rows),
+            // The parser takes such parentheses for a union too, so it never makes these rows.
+            several()
+                .prop_filter("may be a union", |slots| !matches!(slots[1], Type::Literal(_)))
+                .prop_map(Type::Rows),
             several().prop_map(Type::union),
             (name(), several()).prop_map(|(name, arguments)| Type::Generic(name, arguments)),
         ]
