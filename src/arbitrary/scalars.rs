@@ -9,7 +9,7 @@ use magnus::{Error, Integer, RArray, Ruby, Value};
 use super::copy::fresh_copy;
 use super::{Draw, Drawn, Gen, Generate};
 use crate::quickcheck::{Alphabet, Group, Length, MAX_INTEGER};
-use crate::vm::Held;
+use crate::vm::{Held, object};
 
 impl<F: Fn(&mut Draw<'_>) -> Drawn> Generate for F {
     #[inline]
@@ -44,7 +44,7 @@ impl Gen {
         let (zero, one) = (ruby.integer_from_i64(0), ruby.integer_from_i64(1));
         let origin = low.filter(|low| *low > zero).or(high.filter(|high| *high < zero)).unwrap_or(zero);
         let (down, up) = (low.map(|low| origin - low), high.map(|high| high - origin));
-        let stride = (down.unwrap_or(zero) + up.unwrap_or(zero)) / ruby.integer_from_i128(1 << 100) + one;
+        let stride = (down.unwrap_or(zero) + up.unwrap_or(zero)) / object::integer(ruby, 1 << 100) + one;
         let strides = |room: Option<Integer>| {
             room.map_or(Ok(MAX_INTEGER), |room| ((room + stride - one) / stride).to_i128())
         };
@@ -56,8 +56,8 @@ impl Gen {
             let opened = draw.source.open(Group::Tuple(2));
             let (count, rest) = (draw.source.integer(fewest, most), draw.source.integer(-step, step));
             draw.source.close(opened);
-            let offset: Integer = stride.get().funcall("*", (draw.ruby.integer_from_i128(count),))?;
-            let value: Value = origin.get().funcall("+", (offset + draw.ruby.integer_from_i128(rest),))?;
+            let offset: Integer = stride.get().funcall("*", (object::integer(draw.ruby, count),))?;
+            let value: Value = origin.get().funcall("+", (offset + object::integer(draw.ruby, rest),))?;
             Ok(value.funcall("clamp", (limits.get(),))?)
         }))
     }
@@ -121,7 +121,7 @@ impl Generate for Integers {
         let value = draw.source.integer(self.low, self.high);
         let integer = match i64::try_from(value) {
             Ok(word) => draw.ruby.integer_from_i64(word),
-            Err(_) => draw.ruby.integer_from_i128(value),
+            Err(_) => object::integer(draw.ruby, value),
         };
         Ok(integer.as_value())
     }

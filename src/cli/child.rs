@@ -63,7 +63,10 @@ pub(super) fn wait(mut child: Child) -> std::io::Result<ExitStatus> {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        let sent = signals.wait().filter(|origin| origin.signal != SIGCHLD && origin.process.is_some());
+        // A hang-up goes to the session's leader alone.
+        let sent = signals.wait().filter(|origin| {
+            origin.signal != SIGCHLD && (origin.process.is_some() || origin.signal == SIGHUP)
+        });
         for signal in sent.filter_map(|origin| rustix::process::Signal::from_named_raw(origin.signal)) {
             rustix::process::kill_process(rustix::process::Pid::from_child(&child), signal).ok();
         }

@@ -111,6 +111,14 @@ pub fn ancestors(module: Value) -> RArray {
         .expect("ancestors are an Array")
 }
 
+/// An Integer of any size. Magnus makes a big one by a call into Ruby, and panics if an interrupt arrives there.
+pub fn integer(_: &Ruby, number: i128) -> magnus::Integer {
+    let digits = std::ffi::CString::new(number.to_string()).expect("digits have no NUL");
+    // SAFETY: the digits are valid, so the call only allocates.
+    let made = value(unsafe { rb_sys::rb_cstr2inum(digits.as_ptr(), 10) });
+    magnus::Integer::from_value(made).expect("digits make an Integer")
+}
+
 /// A Ruby string as text.
 pub fn text(string: RString) -> String {
     // SAFETY: the bytes are copied before Ruby runs again.

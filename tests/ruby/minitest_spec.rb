@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
 RSpec.describe "steelyard/minitest" do
+  # Minitest 6 has moved its mocks to a gem of their own, and Debian's Mocha is older than that.
+  with_mocks = { if: Gem::Specification.find_by_name("minitest").version < Gem::Version.new("6") }
+
   before do
     project.report_as_json.write("lib/cart.rb" => <<~'RUBY')
       class Cart
@@ -19,8 +22,7 @@ RSpec.describe "steelyard/minitest" do
   def run_tests(body, requires: %w[minitest/autorun steelyard/minitest], env: {})
     head = "#{[*requires, "cart"].map { "require '#{_1}'" }.join(";")}\nclass CartTest < Minitest::Test\n"
     project.write("test/cart_test.rb" => "#{head}#{body}end\n")
-    # The Minitest that Mocha's Debian package is made for, and the last to come with its own mocks.
-    result = project.ruby("-w", "-Ilib", "-e", "gem 'minitest', '< 6'; load 'test/cart_test.rb'", env:)
+    result = project.ruby("-w", "-Ilib", "test/cart_test.rb", env:)
     result.tap { expect(_1.out).to include("0 failures, 0 errors"), _1.out + _1.err }
   end
 
@@ -46,7 +48,7 @@ RSpec.describe "steelyard/minitest" do
     expect(result.violation).to include("count" => 20, "tests" => ["test/cart_test.rb:5"])
   end
 
-  it "holds Minitest's stubs to the real tags, and accepts its mocks" do
+  it "holds Minitest's stubs to the real tags, and accepts its mocks", with_mocks do
     result = run_tests(<<~'RUBY')
       def test_value = Cart.stub(:find, "cart") { assert_equal "cart", Cart.find(1) }
       def test_callable = Cart.new.stub(:add, ->(count) { count.to_i }) { assert_equal 1, _1.add("1") }
@@ -57,7 +59,7 @@ RSpec.describe "steelyard/minitest" do
     expect(result.report["violations"].map { _1.values_at("file", "line") }).to eq([3, 4].map { ["test/cart_test.rb", _1] })
   end
 
-  it "holds Mocha's stubs to the real tags, and accepts its mocks" do
+  it "holds Mocha's stubs to the real tags, and accepts its mocks", with_mocks do
     result = run_tests(<<~'RUBY', requires: %w[minitest/autorun mocha/minitest steelyard/minitest])
       def test_class = (Cart.expects(:find).returns("cart"); Cart.find(1))
       def test_any = (Cart.any_instance.stubs(:add).returns(1.5); Cart.new.add(1))

@@ -16,7 +16,8 @@ RSpec.describe "a Rails application", if: ENV.key?("STEELYARD_TEST_RAILS") do
       expect(result.findings).to contain_exactly("param Priced::ClassMethods#costing cents", "option Order#amend cents", "return Order#note")
     end
     expect(Dir[project.path("tmp/cache/**/compile-cache*/*/*")]).not_to be_empty
-    expect(JSON.parse(project.read("coverage/.last_run.json")).dig("result", "line")).to be > 50
+    files = JSON.parse(project.read("coverage/.resultset.json")).values.first.fetch("coverage")
+    expect(files.dig(project.path("app/services/billing.rb"), "lines").compact).to eq([1, 2])
   end
 
   describe "under Puma" do
