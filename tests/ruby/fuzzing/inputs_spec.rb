@@ -88,7 +88,7 @@ RSpec.describe "The inputs of fuzzing" do
   end
 
   it "is guided by literals, patterns, examples, constant tables and coverage" do
-    result = fuzz(<<~RUBY, cases: 10_000)
+    result = fuzz(<<~RUBY, cases: 80_000)
       module App
         RATES = { "gold-tier" => 0 }.freeze
         # @param code [Integer]
