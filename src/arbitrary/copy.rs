@@ -22,7 +22,8 @@ impl Copier<'_> {
     fn copy(&mut self, value: Value, depth: usize) -> Result<Value, Error> {
         let has_slots = RArray::from_value(value).is_some() || RStruct::from_value(value).is_some();
         let hash = RHash::from_value(value);
-        if value.is_frozen() || depth > MAX_NESTING {
+        let is_list = hash.is_some() || RArray::from_value(value).is_some();
+        if (value.is_frozen() && !is_list) || depth > MAX_NESTING {
             return Ok(value);
         }
         if !has_slots && hash.is_none() {
@@ -43,8 +44,10 @@ impl Copier<'_> {
             hash.map(|hash| hash.funcall::<_, _, RArray>("keys", ())).transpose()?,
         );
         let items: RArray = value.funcall(if hash.is_some() { "values" } else { "to_a" }, ())?;
+        let mut is_changed = false;
         for (index, item) in items.into_iter().enumerate() {
-            let item = self.copy(item, depth + 1)?;
+            let (original, item) = (item, self.copy(item, depth + 1)?);
+            is_changed |= !crate::vm::object::same(original, item);
             match (RArray::from_value(copy), RHash::from_value(copy).zip(keys), record) {
                 (Some(array), ..) => array.store(index as isize, item)?,
                 (_, Some((hash, keys)), _) => hash.aset(keys.entry::<Value>(index as isize)?, item)?,
@@ -52,6 +55,11 @@ impl Copier<'_> {
                 _ => {}
             }
         }
-        Ok(copy)
+        if !value.is_frozen() {
+            return Ok(copy);
+        }
+        // A frozen list is copied only for the sake of what is in it.
+        let kept = if is_changed { copy.funcall("freeze", ())? } else { value };
+        copies.aset(value, kept).map(|()| kept)
     }
 }

@@ -27,12 +27,16 @@ const fn kind(class: &'static str, template: &'static str, readers: &'static [&'
 }
 
 const CLOCK: &[&str] = &["year", "month", "day", "hour", "min", "sec"];
-const KINDS: [Kind; 11] = [
+const KINDS: [Kind; 12] = [
     kind("Range", "Range.new({0}, {1}, {2})", &["begin", "end", "exclude_end?"]),
     kind("Rational", "Rational({0}, {1})", &["numerator", "denominator"]),
     kind("Complex", "Complex({0}, {1})", &["real", "imaginary"]),
     kind("BigDecimal", "BigDecimal({0})", &["to_s"]),
     kind("Regexp", "Regexp.new({0}, {1})", &["source", "options"]),
+    Kind {
+        identity: &["regexp", "string", "to_a"],
+        ..kind("MatchData", "{0}.match({1})", &["regexp", "string"])
+    },
     kind("Pathname", "Pathname.new({0})", &["to_s"]),
     kind("Encoding", "Encoding.find({0})", &["name"]),
     kind("StringIO", "StringIO.new({0})", &["string"]),

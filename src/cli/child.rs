@@ -40,6 +40,9 @@ pub(super) fn check(mut program: Command, catalog: &Catalog, reach: Reach) -> Re
     }
     let mut report = Report::merged(parts.into_iter().chain([catalog.blank_report()]));
     report.warnings.retain(|warning| !config.ignores_warning(warning));
+    if !ended.success() {
+        report.mark_cut_short();
+    }
     let killed = report.warnings.iter().filter(|warning| warning.kind == WarningKind::KilledProcess);
     // A report on stderr says so itself.
     let is_said = config.settings.output.is_none();

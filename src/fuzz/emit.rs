@@ -36,7 +36,7 @@ pub fn write(report: &Report, catalog: &Catalog, folder: &Path) -> Result<(), Se
     let preamble = preamble(catalog, &folder.canonicalize().map_err(SetupError::on("find", folder))?);
     for (name, findings) in files {
         let is_free = |path: &std::path::PathBuf| {
-            !path.exists() || std::fs::read(path).is_ok_and(|text| text.starts_with(MARK.as_bytes()))
+            !path.exists() || std::fs::read_to_string(path).is_ok_and(|text| is_superseded(&text, report))
         };
         let numbered = (2..).map(|number| format!("{name}_{number}"));
         let mut paths =
@@ -53,6 +53,16 @@ pub fn write(report: &Report, catalog: &Catalog, folder: &Path) -> Result<(), Se
         std::fs::write(&path, text).map_err(SetupError::on("write", &path))?;
     }
     Ok(())
+}
+
+/// Whether the text is an untouched file of ours, all of whose examples are about methods that this run has fuzzed.
+fn is_superseded(text: &str, report: &Report) -> bool {
+    let fuzzed = || {
+        report.methods.iter().map(|one| &one.method).chain(report.violations.iter().map(|one| &one.method))
+    };
+    let is_fuzzed =
+        |title: &str| title.split([' ', '"', ',']).any(|word| fuzzed().any(|method| method == word));
+    text.starts_with(MARK) && text.lines().filter(|line| line.starts_with("  it ")).all(is_fuzzed)
 }
 
 /// Loads the project as the fuzzer did, by paths that hold wherever it is checked out.

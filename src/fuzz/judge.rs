@@ -205,7 +205,13 @@ impl Subject<'_> {
             None => None,
         };
         Ok(Failure {
-            cause: format!("{} {subject} {}", kind.name(), name.as_deref().unwrap_or_default()),
+            // A nil is so common that it must not stand for a method's other wrong values.
+            cause: format!(
+                "{} {subject} {} {}",
+                kind.name(),
+                name.as_deref().unwrap_or_default(),
+                violation.is_nil()
+            ),
             violation: Violation { callers, ..violation.clone() },
             doubt,
             distance: usize::from(*method != place.method),

@@ -119,7 +119,9 @@ impl Report {
         // Fuzzing lists only its targets, so a method that it does not list may still exist.
         let is_fuzz = self.fuzz.is_some();
         let was_tried = |entry: &Entry| {
-            entry.fuzz == is_fuzz && called.get(entry.method.as_str()).map_or(!is_fuzz, |&called| called)
+            !self.cut_short
+                && entry.fuzz == is_fuzz
+                && called.get(entry.method.as_str()).map_or(!is_fuzz, |&called| called)
         };
         let (stale, untried) =
             baseline.entries().filter(|entry| !entry.is_in(&found)).cloned().partition(was_tried);

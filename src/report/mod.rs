@@ -71,6 +71,9 @@ pub struct Report {
     /// Every typed method.
     #[serde(default)]
     pub methods: Vec<TypedMethod>,
+    /// The program failed, so it may not have made all its calls.
+    #[serde(skip)]
+    pub cut_short: bool,
     /// How the findings compare with the baseline. Those that it accepts are not among `violations`.
     #[serde(default, skip_serializing_if = "baseline::Comparison::is_empty")]
     pub baseline: baseline::Comparison,
@@ -113,6 +116,7 @@ impl Default for Report {
             warnings: Vec::new(),
             coverage: Coverage::default(),
             methods: Vec::new(),
+            cut_short: false,
             baseline: baseline::Comparison::default(),
             observations: Observations::default(),
             fuzz: None,
@@ -166,6 +170,14 @@ impl Report {
             called: all.methods.iter().filter(|method| method.called).count().max(all.coverage.called),
         };
         all
+    }
+
+    /// Notes that the program failed. What it did not show then proves nothing: neither that a baseline's entry is
+    /// stale, nor that a tag never fits.
+    pub fn mark_cut_short(&mut self) {
+        self.cut_short = true;
+        let tags = self.violations.iter().filter_map(|violation| violation.tag.as_ref());
+        self.observations.confirmed.extend(tags.map(|tag| format!("{}:{}", tag.file, tag.line)));
     }
 
     /// The report in a format. Text comes with colour codes if `styled`.

@@ -106,6 +106,12 @@ RSpec.describe Steelyard::Gen do
       expect { Gen.set("Boolean", size: 3).sample }.to raise_error(Steelyard::GaveUp, /3 different keys/)
     end
 
+    it "keeps the inside of a frozen constant from a property that changes it" do
+      constant = [[1]].freeze
+      Steelyard.forall(Gen.constant(constant), seed: 1) { |list| (list[0] << 2).size == 2 && list.frozen? }
+      expect(constant).to eq([[1]])
+    end
+
     it "names a recursion with no end, even in a fiber" do
       endless = Gen.recursive { Gen.tuple(_1) }
       expect { Fiber.new { endless.sample }.resume }.to raise_error(Steelyard::Error, /a way to end/)
