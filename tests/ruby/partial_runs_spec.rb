@@ -18,7 +18,7 @@ RSpec.describe "a run that saw only part of the program" do
   end
 
   it "lets no fuzzed nil hide another wrong result" do
-    result = fuzz("# @param n [Integer]\n# @return [Integer]\ndef App.m(n) = { 5 => nil, 6 => 'x' }.fetch(n, n)\n".prepend("module App; end\n"), cases: 3000)
+    result = fuzz("module App; end\n# @param n [Integer]\n# @return [Integer]\ndef App.m(n) = { 5 => nil, 6 => 'x' }.fetch(n, n)\n", cases: 3000)
     expect(result.report["violations"].map { _1["actual"] }).to contain_exactly("NilClass", "String")
   end
 end
