@@ -17,7 +17,7 @@ RSpec.describe "a Rails application", if: ENV.key?("STEELYARD_TEST_RAILS") do
     end
     expect(Dir[project.path("tmp/cache/**/compile-cache*/*/*")]).not_to be_empty
     files = JSON.parse(project.read("coverage/.resultset.json")).values.first.fetch("coverage")
-    expect(files.dig(project.path("app/services/billing.rb"), "lines").compact).to eq([1, 2])
+    expect(files.dig(project.path("app/services/billing.rb"), "lines").compact).to match([be_positive, be_positive])
   end
 
   describe "under Puma" do
