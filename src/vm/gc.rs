@@ -152,12 +152,10 @@ impl ClassCache {
             };
             known = 8 * values.chunks_exact(8).take_while(is_fixnums).count();
         }
-        // So can eight objects of the latest class.
-        let is_alike = |chunk: &&[Value]| super::object::all_of_heap_class(chunk, classes[0]);
-        known += 8 * values[known..].chunks_exact(8).take_while(is_alike).count();
+        let mut last = classes[0];
         let is_known = |value: &&Value| {
             let class = super::object::raw_class(**value);
-            class == classes[0] || classes.contains(&class)
+            std::mem::replace(&mut last, class) == class || classes.contains(&class)
         };
         known + values[known..].iter().take_while(is_known).count()
     }

@@ -39,15 +39,6 @@ pub(super) fn raw_class(object: Value) -> VALUE {
     }
 }
 
-/// Whether all of `objects` live on the heap and have this class. It has no branch that depends on one object.
-#[inline(always)]
-pub(super) fn all_of_heap_class(objects: &[Value], class: VALUE) -> bool {
-    let is_special = objects.iter().fold(false, |any, object| any | rb_sys::SPECIAL_CONST_P(object.as_raw()));
-    // SAFETY: none is special, so each points at an `RBasic`.
-    let differs = |object: &Value| unsafe { (*(object.as_raw() as *const rb_sys::RBasic)).klass } ^ class;
-    !is_special && objects.iter().fold(0, |bits, object| bits | differs(object)) == 0
-}
-
 /// The class that holds the object's methods: its singleton class, if it has one.
 #[inline]
 pub fn method_table(object: Value) -> Value {
