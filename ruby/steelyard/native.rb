@@ -10,8 +10,8 @@ module Steelyard
     # @return [Array(String, String, String | nil, String | nil)] the fields of `Runtime` in `src/yard/child.rs`
     def self.runtime
       yard = Gem.loaded_specs["yard"]&.full_require_paths&.first if defined?(Gem)
-      spare_gems = File.join(FOLDER, "spare_gems")
-      [RbConfig.ruby, File.dirname(__dir__), yard, (File.read(spare_gems) if File.exist?(spare_gems))]
+      noted = %w[yard spare_gems].map { File.join(FOLDER, _1) }.map { File.read(_1) if File.exist?(_1) }
+      [RbConfig.ruby, File.dirname(__dir__), yard || noted.first, noted.last]
     end
   end
 end

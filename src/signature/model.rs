@@ -1,4 +1,4 @@
-//! The YAML that the comment reader writes for one file.
+//! The data that the comment reader writes for one file.
 
 use serde::{Deserialize, Serialize};
 

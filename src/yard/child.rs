@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
@@ -10,13 +10,23 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::SetupError;
 use crate::config::Config;
 
-/// Below this much source, starting another Ruby costs more than it saves.
+/// Below this much source, another process costs more than it saves.
 const BYTES_PER_PROCESS: usize = 40_000;
+/// With Ruby's own small heap, collecting takes a fifth of the reader's time.
+const HEAP: [(&str, &str); 3] = [
+    ("RUBY_GC_HEAP_FREE_SLOTS", "200000"),
+    ("RUBY_GC_MALLOC_LIMIT", "64000000"),
+    ("RUBY_GC_OLDMALLOC_LIMIT", "64000000"),
+];
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
-const READER_SOURCE: [&str; 10] = [
+const READER_SOURCE: [&str; 14] = [
+    include_str!("../../ruby/steelyard/reader/bodies.rb"),
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
+    include_str!("../../ruby/steelyard/reader/job.rb"),
     include_str!("../../ruby/steelyard/reader/parser_repairs.rb"),
+    include_str!("../../ruby/steelyard/reader/parser_shortcuts.rb"),
+    include_str!("../../ruby/steelyard/reader/processor.rb"),
     include_str!("../../ruby/steelyard/reader/registry_file.rb"),
     include_str!("../../ruby/steelyard/reader/sheet.rb"),
     include_str!("../../ruby/steelyard/reader/source_file.rb"),
@@ -34,7 +44,7 @@ pub struct Runtime {
     pub ruby: PathBuf,
     /// The folder that holds `steelyard.rb`.
     pub glue: PathBuf,
-    /// The `lib` folder of the YARD that the program's bundle has chosen.
+    /// The `lib` folder of the YARD that the program's bundle has chosen, or that a checkout was set up with.
     pub yard: Option<PathBuf>,
     /// A folder of gems to fall back on.
     pub spare_gems: Option<PathBuf>,
@@ -86,21 +96,40 @@ impl Job {
     }
 }
 
-/// The YAML for each of `files`, which come with their sizes.
+/// The sheet of each of `files`, which come with their sizes, as JSON.
 pub(super) fn run(runtime: &Runtime, job: &Job, files: &[(&Path, usize)]) -> Result<Vec<String>, SetupError> {
-    let started: Vec<_> =
-        share_out(files).into_iter().map(|share| Batch::start(runtime, job, files, share)).collect();
-    let finished: Vec<_> = started.into_iter().map(|batch| batch?.finish()).collect();
-    let mut sheets = finished.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
-    sheets.sort_by_key(|(index, _)| *index);
-    Ok(sheets.into_iter().map(|(_, yaml)| yaml).collect())
+    #[derive(Serialize)]
+    struct Order<'a> {
+        #[serde(flatten)]
+        job: &'a Job,
+        files: Vec<&'a Path>,
+        shares: Vec<Vec<usize>>,
+    }
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let order = Order { job, files: files.iter().map(|(path, _)| *path).collect(), shares: share_out(files) };
+    let order = serde_json::to_string(&order).map_err(SetupError::on("name the files of", &job.folder))?;
+    let folder = tempfile::tempdir().map_err(SetupError::on("make a folder in", &std::env::temp_dir()))?;
+    let log = fs::write(folder.path().join("job.json"), order)
+        .and_then(|()| File::create(folder.path().join("log")))
+        .map_err(SetupError::on("write to", folder.path()))?;
+    let child = command(runtime).arg(folder.path()).current_dir(&job.folder).stderr(log).spawn();
+    // The program may reap the child itself, so the files that it wrote count, not its status.
+    child.map_err(SetupError::on("start", &runtime.ruby))?.wait().ok();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name));
+    (0..files.len()).map(|index| read(&format!("{index}.json"))).collect::<Result<_, _>>().map_err(|_| {
+        let log = read("log").unwrap_or_default();
+        let said = log.lines().rev().find(|line| !line.starts_with(char::is_whitespace));
+        SetupError(format!(
+            "the comments could not be read: {}",
+            said.unwrap_or("it was ended before it finished")
+        ))
+    })
 }
 
 /// Deals the files out, largest first, each to the process that has least so far.
 fn share_out(files: &[(&Path, usize)]) -> Vec<Vec<usize>> {
-    if files.is_empty() {
-        return Vec::new();
-    }
     let total: usize = files.iter().map(|(_, size)| size).sum();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut shares = vec![(0, Vec::new()); (1 + total / BYTES_PER_PROCESS).min(cores).min(files.len())];
@@ -115,64 +144,16 @@ fn share_out(files: &[(&Path, usize)]) -> Vec<Vec<usize>> {
     shares.into_iter().map(|(_, share)| share).collect()
 }
 
-struct Batch {
-    folder: tempfile::TempDir,
-    share: Vec<usize>,
-    child: Child,
-}
-
-impl Batch {
-    fn start(
-        runtime: &Runtime,
-        job: &Job,
-        files: &[(&Path, usize)],
-        share: Vec<usize>,
-    ) -> Result<Self, SetupError> {
-        #[derive(Serialize)]
-        struct Order<'a> {
-            #[serde(flatten)]
-            job: &'a Job,
-            files: Vec<&'a Path>,
-        }
-        let folder =
-            tempfile::tempdir().map_err(SetupError::on("make a folder in", &std::env::temp_dir()))?;
-        let order = Order { job, files: share.iter().map(|&index| files[index].0).collect() };
-        let order =
-            serde_json::to_string(&order).map_err(SetupError::on("name the files of", &job.folder))?;
-        let log = fs::write(folder.path().join("job.json"), order)
-            .and_then(|()| File::create(folder.path().join("log")));
-        let log = log.map_err(SetupError::on("write to", folder.path()))?;
-        let child = command(runtime).arg(folder.path()).current_dir(&job.folder).stderr(log).spawn();
-        Ok(Self { child: child.map_err(SetupError::on("start", &runtime.ruby))?, folder, share })
-    }
-
-    /// The program may reap the child itself, so the files that it wrote count, not its status.
-    fn finish(mut self) -> Result<Vec<(usize, String)>, SetupError> {
-        self.child.wait().ok();
-        let read = |name: &str| fs::read_to_string(self.folder.path().join(name));
-        let sheets =
-            self.share.iter().enumerate().map(|(at, &index)| Ok((index, read(&format!("{at}.yml"))?)));
-        sheets.collect::<std::io::Result<_>>().map_err(|_| {
-            let log = read("log").unwrap_or_default();
-            let said = log
-                .lines()
-                .rev()
-                .find(|line| !line.starts_with(char::is_whitespace))
-                .unwrap_or("it was ended before it finished");
-            SetupError(format!("the comments could not be read: {said}"))
-        })
-    }
-}
-
 /// The reader runs outside the program's bundle, and outside checking.
 fn command(runtime: &Runtime) -> Command {
     let mut command = Command::new(&runtime.ruby);
-    command.args(["--disable=rubyopt,did_you_mean,error_highlight", "-W0", "-EUTF-8"]);
+    command.args(["--disable=gems,rubyopt,did_you_mean,error_highlight", "-W0", "-EUTF-8"]);
     command.args(runtime.yard.iter().flat_map(|lib| [Path::new("-I"), lib]));
     command.arg(runtime.glue.join("steelyard/reader.rb"));
     command
         .env_remove("BUNDLER_SETUP")
         .env_remove("RUBYGEMS_GEMDEPS")
+        .envs(HEAP)
         .stdin(Stdio::null())
         .stdout(Stdio::null());
     // Bundler narrows `GEM_PATH` to the bundle. An empty last entry adds Ruby's own folders again.

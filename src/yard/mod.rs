@@ -48,7 +48,7 @@ fn stamp(path: &Path) -> Option<Stamp> {
 impl Reading {
     /// The definitions that the outline's entries stand for.
     pub fn definitions(&self) -> Vec<Definition> {
-        crate::yaml::parse::<Sheet>(&self.yaml).expect("the outline was made from this text").definitions
+        serde_json::from_str::<Sheet>(&self.yaml).expect("the outline was made from this text").definitions
     }
 
     /// Whether the file is as it was when read.
@@ -161,7 +161,7 @@ impl Reader {
         for ((source, slot, reading), yaml) in
             missing.into_iter().zip(child::run(&self.runtime, &self.job, &files)?)
         {
-            let sheet: Sheet = crate::yaml::parse(&yaml)
+            let sheet: Sheet = serde_json::from_str(&yaml)
                 .map_err(SetupError::on("understand what YARD found in", source.path))?;
             let fresh = reading.insert(Reading {
                 outline: Outline::of(&sheet, &self.root.show(source.path)),

@@ -17,6 +17,11 @@ module Steelyard
         self
       end
 
+      # The prose above the first tag is of no use here.
+      # @param content [String, Array<String>, nil]
+      # @return [String]
+      def parse_content(content) = super(content.is_a?(String) ? content[/^@.*/m] : content)
+
       # @param name [String]
       # @param text [String]
       # @return [void]
@@ -37,7 +42,7 @@ module Steelyard
       # @param content [String, Array<String>]
       # @return [Array(nil, Object)]
       def detect_reference(content)
-        match = /\A\s*\(see (\S+)\s*\)(?:\s|$)/.match(Array(content).join("\n"))
+        match = /\A\s*\(see (\S+)\s*\)(?:\s|$)/.match(content.is_a?(Array) ? content.join("\n") : content)
         tags << YARD::Tags::Tag.new(:reference, match[1]) if match
         [nil, match ? match.post_match : content]
       end

@@ -2,13 +2,14 @@
 
 require_relative "comment_parser"
 require_relative "parser_repairs"
+require_relative "parser_shortcuts"
 require_relative "registry_file"
 require_relative "source_file"
 
 module Steelyard
   # Runs YARD over source files, and writes down the tags that their authors wrote.
   module Reader
-    # One batch of files.
+    # The files to read, in shares for one process each.
     class Job
       # @param folder [String]
       def initialize(folder)
@@ -19,22 +20,48 @@ module Steelyard
       # @return [void]
       def run
         configure
+        GC.enable
         @job["macros"].each { read(_1) }
-        @job["files"].each_with_index do |path, index|
-          File.binwrite(File.join(@folder, "#{index}.yml"), YAML.dump(read(path), line_width: -1))
-        end
+        own, *others = @job["shares"]
+        others.each { |share| fork { write(share) } }
+        write(own)
+        Process.waitall
       end
 
       private
+
+      # @param share [Array<Integer>] indexes of files
+      # @return [void]
+      def write(share)
+        share.each { File.binwrite(File.join(@folder, "#{_1}.json"), JSON.generate(read(@job["files"][_1]))) }
+      end
 
       # @return [void]
       def configure
         YARD::Logger.instance.level = YARD::Logger::FATAL
         YARD::Docstring.default_parser = CommentParser
+        # YARD's own only log.
+        YARD::DocstringParser.after_parse_callbacks.clear
         @job["tags"].each { YARD::Tags::Library.define_tag(_1, _1.to_sym) }
+        # YARD loads its handlers when they are first needed, which each fork would do again.
+        Processor.new(@folder)
+        extended = extends_yard? { load_extensions }
+        @job["registry"] ? RegistryFile.load(@job["registry"]) : (Processor.economise unless extended)
+      end
+
+      # @yield
+      # @return [Boolean] whether the block adds handlers or callbacks, which may want all of YARD's work
+      def extends_yard?
+        handlers = YARD::Handlers::Base.subclasses.size
+        yield
+        YARD::Handlers::Base.subclasses.size > handlers || YARD::DocstringParser.after_parse_callbacks.any?
+      end
+
+      # @return [void]
+      def load_extensions
+        require "rubygems" if @job["plugins"].any? || @job["scripts"].any?
         @job["plugins"].each { YARD::Config.load_plugin(_1) }
         @job["scripts"].each { load _1 }
-        RegistryFile.load(@job["registry"]) if @job["registry"]
       end
 
       # @param path [String]

@@ -7,10 +7,11 @@ module Steelyard
       KEPT = %w[param option return overload yield yieldparam yieldreturn raise
                 example note api private abstract reference unknown].freeze
       WITH_TEXT = %w[example note api reference unknown].freeze
+      DIRECTIVE = /@!?(?:attribute|method)\s+(?:\[\w*\]\s*)?(?:self\.)?(?<name>[^\s(;]+)/
 
       # @param text [#to_s, nil]
-      # @return [String, nil] a new string in UTF-8, since YAML would write a shared one as an alias
-      def self.text(text) = text&.to_s&.then { String.new(_1).encode("UTF-8", invalid: :replace, undef: :replace) }
+      # @return [String, nil] in UTF-8
+      def self.text(text) = text&.to_s&.encode(Encoding::UTF_8, invalid: :replace, undef: :replace)
 
       # @param source [String]
       def initialize(source)
@@ -30,12 +31,12 @@ module Steelyard
         @data["definitions"] << plain(fields.merge(tags: kept)) if kept.any?
       end
 
-      # @param pattern [Regexp]
+      # Several directives in one comment may have tags that read alike, so each one's are looked for below it.
       # @param comment [Range<Integer>, nil]
-      # @return [Range<Integer>, nil] the comment from its first line that matches, if one does
-      def lines_from(pattern, comment)
-        first = comment&.find { @lines[_1 - 1]&.match?(pattern) }
-        first ? first..comment.last : comment
+      # @return [Hash{String => Array<Range<Integer>>}] the lines of each directive, by the name that it declares
+      def directives_in(comment)
+        parts = comment.to_a.slice_before { @lines[_1 - 1]&.match?(DIRECTIVE) }.map { _1.first.._1.last }
+        parts.group_by { @lines[_1.first - 1].to_s[DIRECTIVE, :name].to_s.delete_suffix("=") }
       end
 
       # Notes tags that belong to no method.
@@ -106,7 +107,7 @@ module Steelyard
       # @return [Hash, Array, String, Integer, Boolean, nil]
       def plain(data)
         case data
-        when Hash then data.compact.to_h { |key, value| [key.to_s, plain(value)] }
+        when Hash then data.compact.transform_values! { plain(_1) }
         when Array then data.map { plain(_1) }
         when Integer, true, false then data
         else Sheet.text(data)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "bodies"
+require_relative "processor"
 require_relative "sheet"
 require_relative "syntax"
 
@@ -8,13 +10,6 @@ module Steelyard
     # Lets YARD register one source file, and takes down each comment before YARD adds tags of its own to it.
     class SourceFile
       ATTRIBUTE_TAGS = { "attr" => "rw", "attr_reader" => "r", "attr_writer" => "w" }.freeze
-
-      # Reads a comment that YARD's handlers do not reach, such as one inside `class_methods do`.
-      class Straggler < YARD::Handlers::Ruby::Base
-        # @param holder [YARD::Parser::Ruby::AstNode] the node that YARD gave the comment to
-        # @return [void]
-        def read(holder) = register_docstring(nil, holder.comments, holder)
-      end
 
       # @param path [String]
       def initialize(path)
@@ -27,8 +22,8 @@ module Steelyard
 
       # @return [Hash{String => Array}]
       def read
-        @tree = YARD::Parser::Ruby::RubyParser.new(@source, @path).parse.root
-        processor = YARD::Handlers::Processor.new(YARD::Parser::SourceParser.new(:ruby).tap { _1.file = @path })
+        @tree = parse
+        processor = Processor.new(@path)
         CommentParser.listener = method(:take)
         processor.process(@tree.children)
         @tree.traverse { |node| sweep(node, processor) }
@@ -39,15 +34,23 @@ module Steelyard
 
       private
 
+      # @param text [String]
+      # @return [YARD::Parser::Ruby::AstNode]
+      def parse(text = Bodies.new(@source).emptied)
+        YARD::Parser::Ruby::RubyParser.new(text, @path).parse.root
+      rescue YARD::Parser::ParserSyntaxError
+        text == @source ? raise : parse(@source)
+      end
+
+      # Reads a comment that YARD's handlers do not reach, such as one inside `class_methods do`.
       # @param node [YARD::Parser::Ruby::AstNode]
-      # @param processor [YARD::Handlers::Processor]
+      # @param processor [Processor]
       # @return [void]
       def sweep(node, processor)
-        return unless node.comments&.match?(/@|\(see /)
+        return if !Syntax.tagged?(node) || @seen.key?(subject = Syntax.subject(node))
 
-        subject = Syntax.subject(node)
         processor.namespace = YARD::Registry.at(Syntax.nesting(node).join("::")) || YARD::Registry.root
-        Straggler.new(processor, subject).read(node) unless @seen.key?(subject)
+        Processor::CommentHandler.new(processor, subject).process(node)
       end
 
       # @param comment [CommentParser]
@@ -90,28 +93,22 @@ module Steelyard
           @sheet.macro_call(attached.name) if attached
         end
         declarations = comment.directives.grep(Declaration).select(&:declared)
-        declarations.each { take_declaration(_1, node, lines_of(_1, comment, lines)) }
+        take_declarations(declarations, comment, node, lines) if declarations.any?
         declarations.none? { _1.declared_tags.equal?(comment.tags) } || declares_itself?(declarations, node)
       end
 
-      # @param directive [Declaration]
+      # @param declarations [Array<Declaration>]
+      # @param comment [CommentParser]
       # @param node [YARD::Parser::Ruby::AstNode]
       # @param lines [Range<Integer>, nil]
       # @return [void]
-      def take_declaration(directive, node, lines)
-        declare(directive.declared, directive.declared_tags, node, lines, attribute: attribute_mode(directive))
-      end
-
-      # Several directives in one comment may have tags that read alike, so each one's are looked for below it.
-      # @param directive [Declaration]
-      # @param comment [CommentParser]
-      # @param lines [Range<Integer>, nil]
-      # @return [Range<Integer>, nil]
-      def lines_of(directive, comment, lines)
-        return lines if directive.declared_tags.equal?(comment.tags)
-
-        name = Regexp.escape(directive.declared.name.to_s.delete_suffix("="))
-        @sheet.lines_from(/@!?(attribute|method)\s+(\[\w*\]\s*)?(self\.)?#{name}(?![\w?!])/, lines)
+      def take_declarations(declarations, comment, node, lines)
+        parts = @sheet.directives_in(lines)
+        declarations.each do |directive|
+          method, tags = directive.declared, directive.declared_tags
+          own = parts[method.name.to_s.delete_suffix("=")]&.shift unless tags.equal?(comment.tags)
+          declare(method, tags, node, own || lines, attribute: attribute_mode(directive))
+        end
       end
 
       # @param declarations [Array<Declaration>]

@@ -5,13 +5,22 @@ module Steelyard
     # Questions about YARD's syntax tree.
     module Syntax
       ACCESSORS = { attr: "r", attr_reader: "r", attr_writer: "w", attr_accessor: "rw" }.freeze
+      NAMESPACES = %i[class module].freeze
       CALLS = %i[command fcall call command_call].freeze
 
       module_function
 
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Array<YARD::Parser::Ruby::AstNode>] the node and all that enclose it
-      def lineage(node) = Enumerator.produce(node, &:parent).take_while(&:itself)
+      def lineage(node)
+        nodes = [node]
+        nodes << node while (node = node.parent)
+        nodes
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Boolean] whether its comment may hold a tag
+      def tagged?(node) = node.comments&.match?(/@|\(see /) || false
 
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [YARD::Parser::Ruby::AstNode] what a comment on the node is about: the `def` in `memoize def x`
@@ -35,7 +44,7 @@ module Steelyard
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Array<String>] the enclosing classes and modules as written, outermost first
       def nesting(node)
-        lineage(node).select { %i[class module].include?(_1.type) }.reverse.map { _1[0].source.gsub(/\s/, "") }
+        lineage(node).select { NAMESPACES.include?(_1.type) }.reverse.map { _1[0].source.gsub(/\s/, "") }
       end
 
       # @param node [YARD::Parser::Ruby::AstNode]
