@@ -17,7 +17,7 @@ RSpec.describe "Steelyard's own tags" do
         private def one(a = 1, b: 2) = a in String
       end
     RUBY
-    project.write("job/job.json" => JSON.dump(files:, macros: [], tags: ["own"], plugins: [], scripts: [], registry: nil))
+    project.write("job/job.json" => JSON.dump(files:, shares: [[*0...files.size]], macros: [], tags: ["own"], plugins: [], scripts: [], registry: nil))
     result = project.json("run", "--path", "#{glue}/steelyard/reader", "#{glue}/steelyard/reader.rb", "job")
     expect(result).to have_attributes(findings: [], warnings: [], exit: 0)
     expect(result.report["coverage"]["called"]).to be > 30

@@ -11,6 +11,9 @@ module Steelyard
   module Reader
     # The files to read, in shares for one process each.
     class Job
+      # So many bytes of source leave too little garbage to be worth collecting.
+      SMALL = 400_000
+
       # @param folder [String]
       def initialize(folder)
         @folder = folder
@@ -20,7 +23,7 @@ module Steelyard
       # @return [void]
       def run
         configure
-        GC.enable
+        GC.enable if @job["files"].sum { File.size?(_1).to_i } > SMALL
         @job["macros"].each { read(_1) }
         own, *others = @job["shares"]
         others.each { |share| fork { write(share) } }

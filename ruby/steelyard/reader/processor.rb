@@ -4,7 +4,8 @@ module Steelyard
   module Reader
     # Chooses YARD's handlers for each statement, without those that only prepare documentation.
     class Processor < YARD::Handlers::Processor
-      DIRECTIVE = /^\s*@(!|(attribute|endgroup|group|macro|method|scope|visibility)\b)/
+      # The directives that act on the method below them.
+      ACTING = /@!?(macro|scope|visibility)\b/
 
       # Reads a comment, and registers nothing.
       class CommentHandler < YARD::Handlers::Ruby::Base
@@ -19,6 +20,12 @@ module Steelyard
         def children = []
       end
 
+      # The heads of `@overload` and `@!method` are passed on as text, so YARD need not load a second lexer for them.
+      module Headless
+        # @return [nil]
+        def parse_signature = nil
+      end
+
       class << self
         # @return [Boolean, nil] whether YARD may leave out what only its own documentation needs
         attr_reader :economical
@@ -27,6 +34,7 @@ module Steelyard
         def economise
           @economical = true
           YARD::CodeObjects::NamespaceObject.prepend(Memberless)
+          YARD::Tags::OverloadTag.prepend(Headless)
         end
       end
 
@@ -40,13 +48,24 @@ module Steelyard
       # @return [Array<Class>]
       def find_handlers(statement)
         return super unless Processor.economical
-        if statement.def? && !statement.comments&.match?(DIRECTIVE)
-          return Syntax.tagged?(statement) ? [CommentHandler] : []
-        end
+        return @chosen[kind(statement)] ||= super unless plain_method?(statement)
 
-        # YARD's own handlers choose by no more than this.
+        Syntax.tagged?(statement) ? [CommentHandler] : []
+      end
+
+      private
+
+      # @param statement [YARD::Parser::Ruby::AstNode]
+      # @return [Boolean] whether its syntax says all about the methods that it defines
+      def plain_method?(statement)
+        (statement.def? || !Syntax.accessor_mode(statement).nil?) && !statement.comments&.match?(ACTING)
+      end
+
+      # @param statement [YARD::Parser::Ruby::AstNode]
+      # @return [Array] all that YARD's own handlers choose by
+      def kind(statement)
         name = statement.call? ? statement.method_name(true) : (statement.first if statement.type == :var_ref)
-        @chosen[[statement.type, name, owner.class]] ||= super
+        [statement.type, name, owner.class]
       end
     end
   end

@@ -105,7 +105,8 @@ module Steelyard
       def take_declarations(declarations, comment, node, lines)
         parts = @sheet.directives_in(lines)
         declarations.each do |directive|
-          method, tags = directive.declared, directive.declared_tags
+          method = directive.declared
+          tags = directive.declared_tags
           own = parts[method.name.to_s.delete_suffix("=")]&.shift unless tags.equal?(comment.tags)
           declare(method, tags, node, own || lines, attribute: attribute_mode(directive))
         end
