@@ -51,8 +51,7 @@ pub fn runtime(ruby: &Ruby) -> Result<Runtime, Error> {
 
 /// Settings from keyword arguments.
 pub fn settings(ruby: &Ruby, options: RHash) -> Result<Settings, Error> {
-    serde_json::from_value(super::data::from_ruby(options.as_value())?)
-        .map_err(|why| error(ruby, Settings::explain(&why.to_string())))
+    Settings::from_keywords(super::data::from_ruby(options.as_value())?).map_err(|why| error(ruby, why))
 }
 
 fn all(ruby: &Ruby) -> Vec<Rc<Session>> {

@@ -42,7 +42,7 @@ impl Fix {
             }
         }
         let plan = Plan::new(reports, &Catalog::load(config, runtime.clone())?, self.widen_params)?;
-        let edited: Vec<_> = plan.sources.values().filter(|source| source.is_edited()).collect();
+        let edited: Vec<_> = plan.sources.values().filter(|source| source.text.is_edited()).collect();
         edited.iter().for_each(|source| show(source));
         edited.iter().filter(|_| self.write).try_for_each(|source| source.write())?;
         for group in plan.left_alone.chunk_by(|a, b| a.reason == b.reason) {

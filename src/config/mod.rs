@@ -1,11 +1,15 @@
 //! Settings: the command line's options, `.steelyard.yml` and `.yardopts`.
 
+mod braces;
+mod complaint;
 mod ignore;
 mod root;
 mod settings;
 mod sources;
 mod yardopts;
 
+pub use braces::expand_braces;
+pub(crate) use complaint::reword;
 pub use ignore::Ignore;
 pub use root::Root;
 pub use settings::{Reaction, Settings};

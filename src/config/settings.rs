@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::de::{SeqAccess, Visitor, value::SeqAccessDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::Ignore;
+use super::complaint::reword;
 use crate::report::Format;
 
 /// What happens at a violation besides its being counted.
@@ -116,25 +118,18 @@ impl Settings {
     pub fn parse(text: &str) -> Result<Self, String> {
         crate::yaml::parse::<Option<Self>>(text)
             .map(Option::unwrap_or_default)
-            .map_err(|error| Self::explain(&error.to_string()))
+            .map_err(|error| reword(&error.to_string()))
     }
 
-    /// Rewords serde's complaint about an unknown word so that it names the nearest known one.
-    pub fn explain(complaint: &str) -> String {
-        let complaint =
-            complaint.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
-        let mut quoted = complaint.split('`').skip(1).step_by(2);
-        let meant = quoted
-            .next()
-            .filter(|_| complaint.contains("unknown "))
-            .and_then(|word| crate::error::nearest(word, quoted));
-        match (meant, complaint.split_once(", expected")) {
-            (Some(meant), Some((fault, rest))) => {
-                let place = rest.rfind(" at line").map_or("", |at| &rest[at..]);
-                format!("{fault}{place}; did you mean `{meant}`?")
-            }
-            _ => complaint,
-        }
+    /// Reads the keyword arguments of a call from Ruby.
+    pub fn from_keywords(keywords: serde_json::Value) -> Result<Self, String> {
+        Self::deserialize(&keywords).map_err(|error| {
+            // Such an error does not say where it arose, so each keyword is tried alone.
+            let mut each = keywords.as_object().into_iter().flatten();
+            let culprit =
+                each.find(|(key, value)| Self::deserialize(serde_json::json!({ *key: value })).is_err());
+            reword(&culprit.map_or_else(|| error.to_string(), |(key, _)| format!("{key}: {error}")))
+        })
     }
 
     /// Makes the paths absolute, so that they outlast a change of directory.
@@ -186,16 +181,27 @@ impl Settings {
 pub(super) fn one_or_many<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a string or a list of strings")]
-    enum Written {
-        One(String),
-        Many(Option<Vec<String>>),
+    struct Strings;
+    impl<'de> Visitor<'de> for Strings {
+        type Value = Vec<String>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a string or a list of strings")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+
+        fn visit_str<E>(self, one: &str) -> Result<Self::Value, E> {
+            Ok(vec![one.to_owned()])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, many: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(many))
+        }
     }
-    Ok(match Written::deserialize(deserializer)? {
-        Written::One(one) => vec![one],
-        Written::Many(many) => many.unwrap_or_default(),
-    })
+    deserializer.deserialize_any(Strings)
 }
 
 fn list_or_nothing<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Ignore>, D::Error> {

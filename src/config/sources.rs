@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use regex::{RegexSet, RegexSetBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{Root, Settings, Yardopts};
+use super::{Root, Settings, Yardopts, expand_braces};
 use crate::SetupError;
 
 const DEFAULT: &str = "{lib,app}/**/*.rb";
@@ -20,6 +20,8 @@ const EXTENSIONS: [&str; 3] = ["rb", "rake", "ru"];
 pub struct Sources {
     written: Vec<String>,
     patterns: Vec<Pattern>,
+    /// Each entry of `paths`, with the patterns that it has become.
+    asked: Vec<(String, std::ops::Range<usize>)>,
     root: PathBuf,
     exclude: Vec<String>,
     #[serde(skip)]
@@ -47,7 +49,11 @@ impl Sources {
         let registered =
             settings.registry.as_deref().map(|registry| registered_files(registry, base)).transpose()?;
         if !settings.paths.is_empty() {
-            settings.paths.iter().try_for_each(|glob| sources.add_glob(base, glob))?;
+            for glob in &settings.paths {
+                let first = sources.patterns.len();
+                sources.add_glob(base, glob)?;
+                sources.asked.push((glob.clone(), first..sources.patterns.len()));
+            }
         } else if let Some((registry, files)) = settings.registry.as_ref().zip(registered) {
             sources.patterns.extend(files.iter().map(|file| Pattern::new(file, None)));
             sources.written.push(format!("the files of {}", root.show(registry)));
@@ -80,18 +86,21 @@ impl Sources {
     /// Adds a glob, a file or a folder, which is relative to `base`.
     pub fn add_glob(&mut self, base: &Path, written: &str) -> Result<(), SetupError> {
         self.written.push(written.to_owned());
+        let refuse =
+            |why: &dyn std::fmt::Display| SetupError(format!("cannot use the path `{written}`: {why}"));
         // A path that exists is not a glob, whatever its characters.
-        let globs =
-            if base.join(written).exists() { vec![written.to_owned()] } else { expand_braces(written) };
+        let globs = if base.join(written).exists() {
+            vec![written.to_owned()]
+        } else {
+            expand_braces(written).map_err(|why| refuse(&why))?
+        };
         for glob in globs {
             let whole = base.join(&glob);
             let wild = glob.find(['*', '?', '[']).filter(|_| !whole.exists());
             self.patterns.push(
                 match wild.map(|at| glob.split_at(glob[..at].rfind('/').map_or(0, |slash| slash + 1))) {
                     Some((folder, rest)) => {
-                        compile(rest).map_err(|error| {
-                            SetupError(format!("cannot use the path `{written}`: {}", error.kind()))
-                        })?;
+                        compile(rest).map_err(|error| refuse(error.kind()))?;
                         Pattern::new(&base.join(folder), Some(rest))
                     }
                     None => Pattern::new(&whole, whole.is_dir().then_some("**/*.rb")),
@@ -158,6 +167,20 @@ impl Sources {
         Ok(files.into_iter().collect())
     }
 
+    /// The entries of `paths` that match no file, when all the sources have been `found`.
+    pub fn unmatched<'a>(&self, found: impl Iterator<Item = &'a Path> + Clone) -> impl Iterator<Item = &str> {
+        let is_idle = move |patterns: &[Pattern]| {
+            let own = Self { patterns: patterns.to_vec(), ..Self::default() };
+            // A linked file is found under its real path, which only another walk ties to the pattern.
+            !found.clone().any(|path| patterns.iter().any(|pattern| self.takes(pattern, path)))
+                && own.files().is_ok_and(|files| files.is_empty())
+        };
+        self.asked
+            .iter()
+            .filter(move |(_, range)| is_idle(&self.patterns[range.clone()]))
+            .map(|(written, _)| written.as_str())
+    }
+
     /// Whether a file at this real path would be among them.
     pub fn covers(&self, path: &Path) -> bool {
         self.patterns.iter().any(|pattern| self.takes(pattern, path))
@@ -200,13 +223,6 @@ fn is_document(path: &Path) -> bool {
 
 fn compile(glob: &str) -> Result<GlobMatcher, globset::Error> {
     Ok(GlobBuilder::new(glob).literal_separator(true).build()?.compile_matcher())
-}
-
-/// Spares `{lib,app}/**` a walk through every other folder of the project.
-fn expand_braces(glob: &str) -> Vec<String> {
-    let split = glob.split_once('}').and_then(|(start, after)| Some((start.rsplit_once('{')?, after)));
-    let Some(((before, choices), after)) = split else { return vec![glob.to_owned()] };
-    choices.split(',').flat_map(|choice| expand_braces(&format!("{before}{choice}{after}"))).collect()
 }
 
 /// The Ruby files that a `.yardoc` was made from. Their paths are relative to where `yard` ran.

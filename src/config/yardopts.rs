@@ -33,7 +33,8 @@ impl Yardopts {
             .unwrap_or_default())
     }
 
-    fn parse(text: &str) -> Self {
+    /// Reads the text of a `.yardopts`.
+    pub fn parse(text: &str) -> Self {
         // A backslash in `--exclude \.gen\.rb` belongs to the pattern.
         let split = |line: &str| shlex::Shlex::new(&line.replace('\\', "\\\\")).collect::<Vec<_>>();
         let mut words = text.lines().flat_map(split).map(|word| word.replace("\\\\", "\\")).peekable();

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::evidence::evidence;
 use super::narrow::{Narrower, is_nil};
 use super::tags::Promise;
-use super::{Planner, spell, triage};
+use super::{Planner, triage};
 use crate::SetupError;
 use crate::report::{Kind, Lineage, Misfit, Observed, Part, Shape, Violation};
 use crate::types::{Literal, Step, Type};
@@ -16,43 +17,6 @@ type Faults = BTreeMap<Vec<Step>, BTreeSet<Lineage>>;
 struct Case<'a> {
     promise: Promise,
     violations: Vec<&'a Violation>,
-}
-
-/// What is known of the violation's values. A report may have no more than the one example.
-pub(super) fn evidence(violation: &Violation) -> Observed {
-    violation.observed.clone().unwrap_or_else(|| {
-        let lineage = |name: &str| {
-            let is_class = name != "Object" && name.parse::<Type>().is_ok_and(|ty| ty == Type::named(name));
-            Lineage::from_iter(is_class.then(|| name.to_owned()))
-        };
-        let misfit = match &violation.element {
-            None => Misfit { route: Vec::new(), class: lineage(&violation.actual) },
-            Some(element) => {
-                Misfit { route: route_of(violation, &element.path), class: lineage(&element.actual) }
-            }
-        };
-        let shape = Shape { classes: [lineage(&violation.actual)].into(), ..Shape::default() };
-        Observed { shape, misfits: [misfit].into(), ..Observed::default() }
-    })
-}
-
-/// The way through the tag's type that a path such as `[3][:name]` must have taken, innermost step first.
-fn route_of(violation: &Violation, path: &str) -> Vec<Step> {
-    let (mut ty, mut route) = (violation.expected.parse().unwrap_or(Type::Any), Vec::new());
-    for segment in path.split_terminator(']') {
-        let index = segment.trim_start_matches('[').parse::<usize>().ok();
-        let inner = ty.members().iter().find_map(|member| match member {
-            Type::Hash(key, _) if segment.starts_with(".keys") => Some((Step::Key, &**key)),
-            Type::Hash(_, value) => Some((Step::Value, &**value)),
-            Type::List(part) | Type::Set(part) | Type::Range(part) => Some((Step::Element, &**part)),
-            Type::Tuple(slots) => Some((Step::Slot(index?), slots.get(index?)?)),
-            _ => None,
-        });
-        let (step, inner) = inner.map_or((Step::Element, Type::Any), |(step, inner)| (step, inner.clone()));
-        route.insert(0, step);
-        ty = inner;
-    }
-    route
 }
 
 impl Planner<'_> {
@@ -112,13 +76,16 @@ impl Planner<'_> {
         let promise = Promise::broken_by(violation, source);
         let is_as_quoted = |promise: &Promise| match &violation.tag {
             Some(tag) if source.is_current => source
+                .text
                 .line(tag.line)
                 .is_some_and(|(_, line)| String::from_utf8_lossy(line).trim() == tag.source.trim()),
             _ => promise.expected == violation.expected,
         };
         let own_name = violation.method.split_once(['#', '.']).map_or("", |(_, name)| name);
         Ok(match promise {
-            _ if !source.is_current && is_retyped(violation, source) => Ok(None),
+            _ if !source.is_current && violation.tag.as_ref().is_some_and(|tag| source.has_retyped(tag)) => {
+                Ok(None)
+            }
             Some(promise) if !is_as_quoted(&promise) && (!source.is_current || violation.tag.is_none()) => {
                 Ok(None)
             }
@@ -187,34 +154,16 @@ impl Planner<'_> {
             types[0] = narrower.with(&kept(&types[0], is_refuted && faults.is_empty()), &whole);
         }
         for (list, ty) in promise.lists.iter().zip(types).filter(|(list, ty)| list.ty != *ty) {
-            let text = spell::respell(&list.text, &ty, &source.habits);
-            source.edit(list.span.clone(), text);
+            let text = source.habits.respell(&list.text, &ty);
+            source.text.edit(list.span.clone(), text);
             self.plan.corrected += 1;
         }
     }
 }
 
-/// Whether the tag's line, as the report quotes it, now has another type list.
-fn is_retyped(violation: &Violation, source: &super::Source) -> bool {
-    let text = String::from_utf8_lossy(&source.bytes);
-    let Some(tag) = &violation.tag else { return false };
-    let around = tag.source.split_once('[').zip(tag.source.rsplit_once(']'));
-    let is_variant = |line: &str| {
-        line != tag.source
-            && around
-                .is_some_and(|((before, _), (_, after))| line.starts_with(before) && line.ends_with(after))
-    };
-    // A line that reads the same may stand elsewhere, so its own place counts first.
-    (1..)
-        .zip(text.lines())
-        .any(|(number, line)| number == tag.line && is_variant(line) && !tag.source.ends_with(']'))
-        || !text.contains(&tag.source) && text.lines().any(is_variant)
-}
-
 /// Whether no method of the violation's name makes its promise any more.
 fn is_withdrawn(violation: &Violation, source: &super::Source) -> bool {
-    let mut namesakes =
-        source.file.methods().filter(|method| violation.method.ends_with(method.entry().name()));
+    let mut namesakes = source.namesakes(&violation.method).iter();
     let is_same = |tag: &crate::signature::model::Tag| tag.types.as_ref() == Some(&violation.expected);
     !namesakes.any(|method| method.definition().tags.iter().flat_map(|tag| tag.with_nested()).any(is_same))
 }

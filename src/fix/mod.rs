@@ -4,15 +4,20 @@
 //! is spelt as its author would, and the spelling becomes an edit of a file that is still as it was checked.
 
 mod annotate;
+mod comment;
 mod correct;
+mod evidence;
 mod names;
 mod narrow;
 mod source;
 mod spell;
 mod tags;
+mod text;
 mod triage;
 
 pub use source::Source;
+pub use spell::Habits;
+pub use text::Text;
 pub use triage::is_test;
 
 use std::collections::BTreeMap;
@@ -21,7 +26,6 @@ use crate::SetupError;
 use crate::report::{Report, Violation, headline};
 use crate::signature::Catalog;
 use names::Names;
-use spell::Habits;
 
 /// Something that was not changed.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,7 @@
 //! The narrowest type that a reader would want for the classes that were seen.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Source;
 use super::names::Names;
@@ -20,7 +21,7 @@ pub(super) struct Narrower<'a> {
     names: &'a Names,
     owner: &'a str,
     /// How often the file's tags use each name.
-    mentions: BTreeMap<String, usize>,
+    mentions: Rc<BTreeMap<String, usize>>,
 }
 
 /// One alternative of a type.
@@ -117,7 +118,7 @@ impl<'a> Narrower<'a> {
     fn name(&self, class: &str) -> Type {
         let mut spellings = self.names.spellings(class, self.owner);
         let top = class.split_inclusive("::").next().unwrap_or(class);
-        if !self.mentions.keys().any(|name| name.starts_with(top)) {
+        if !self.mentions.range(top.to_owned()..).next().is_some_and(|(name, _)| name.starts_with(top)) {
             spellings.reverse();
         }
         Type::Named(spellings.into_iter().max_by_key(|name| self.mentions.get(name)).unwrap_or_default())

@@ -1,6 +1,7 @@
 //! Spells a type as the author of the file would.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -38,13 +39,14 @@ pub(super) enum Habit {
 
 /// For each habit, how many more tags have it than go against it.
 #[derive(Clone, Default)]
-pub(super) struct Habits {
+pub struct Habits {
     votes: BTreeMap<Habit, i64>,
     /// How often tags use each name.
-    pub mentions: BTreeMap<String, usize>,
+    pub(super) mentions: Rc<BTreeMap<String, usize>>,
 }
 
 impl Habits {
+    /// Those of the tags in a file.
     pub fn of(source: &[u8]) -> Self {
         let mut habits = Self::default();
         for tag in TAG.captures_iter(&String::from_utf8_lossy(source)) {
@@ -62,7 +64,8 @@ impl Habits {
             ] {
                 *habits.votes.entry(habit).or_default() += i64::from(with) - i64::from(against);
             }
-            names.into_iter().for_each(|name| *habits.mentions.entry(name.to_owned()).or_default() += 1);
+            let mentions = Rc::make_mut(&mut habits.mentions);
+            names.into_iter().for_each(|name| *mentions.entry(name.to_owned()).or_default() += 1);
         }
         habits
     }
@@ -80,7 +83,7 @@ impl Habits {
         self
     }
 
-    pub fn has(&self, habit: Habit) -> bool {
+    pub(super) fn has(&self, habit: Habit) -> bool {
         self.votes.get(&habit).is_some_and(|&votes| votes > 0)
     }
 
@@ -104,6 +107,37 @@ impl Habits {
         };
         ty.members().iter().map(member).collect::<Vec<_>>().join(self.separator())
     }
+
+    /// `ty`, with as much as possible of the `old` text.
+    pub fn respell(&self, old: &str, ty: &Type) -> String {
+        let (pieces, separator) = split(old.trim());
+        let separator = separator.unwrap_or(self.separator());
+        let parsed: Vec<_> =
+            pieces.iter().filter_map(|piece| Some((*piece, piece.parse::<Type>().ok()?))).collect();
+        let is_kept = |written: &Type| written.members().iter().all(|member| ty.members().contains(member));
+        // A list that could be broken has no `Object` in it, so these are `optional` and `required`.
+        let markers = parsed.iter().filter(|(_, written)| *written == Type::Any && *ty != Type::Any);
+        let mut texts: Vec<_> = markers.map(|(piece, _)| (*piece).to_owned()).collect();
+        for member in ty.members() {
+            let same =
+                parsed.iter().find(|(_, written)| is_kept(written) && written.members().contains(member));
+            let changed = || {
+                parsed
+                    .iter()
+                    .filter(|(_, written)| !is_kept(written) && *written != Type::Any)
+                    .find_map(|(piece, _)| amend(piece, member))
+            };
+            let text = same
+                .map(|(piece, _)| (*piece).to_owned())
+                .or_else(changed)
+                .unwrap_or_else(|| self.spell(member));
+            if !texts.contains(&text) {
+                texts.push(text);
+            }
+        }
+        let (before, after) = (&old[..old.len() - old.trim_start().len()], &old[old.trim_end().len()..]);
+        format!("{before}{}{after}", texts.join(separator))
+    }
 }
 
 /// The alternatives of a type list as written, and what stands between the first two.
@@ -120,36 +154,6 @@ fn split(list: &str) -> (Vec<&str>, Option<&str>) {
     }
     pieces.extend(Some(&list[start..]).filter(|last| !last.is_empty()));
     (pieces, first)
-}
-
-/// `ty`, with as much as possible of the `old` text.
-pub(super) fn respell(old: &str, ty: &Type, habits: &Habits) -> String {
-    let (pieces, separator) = split(old.trim());
-    let separator = separator.unwrap_or(habits.separator());
-    let parsed: Vec<_> =
-        pieces.iter().filter_map(|piece| Some((*piece, piece.parse::<Type>().ok()?))).collect();
-    let is_kept = |written: &Type| written.members().iter().all(|member| ty.members().contains(member));
-    // A list that could be broken has no `Object` in it, so these are `optional` and `required`.
-    let markers = parsed.iter().filter(|(_, written)| *written == Type::Any && *ty != Type::Any);
-    let mut texts: Vec<_> = markers.map(|(piece, _)| (*piece).to_owned()).collect();
-    for member in ty.members() {
-        let same = parsed.iter().find(|(_, written)| is_kept(written) && written.members().contains(member));
-        let changed = || {
-            parsed
-                .iter()
-                .filter(|(_, written)| !is_kept(written) && *written != Type::Any)
-                .find_map(|(piece, _)| amend(piece, member))
-        };
-        let text = same
-            .map(|(piece, _)| (*piece).to_owned())
-            .or_else(changed)
-            .unwrap_or_else(|| habits.spell(member));
-        if !texts.contains(&text) {
-            texts.push(text);
-        }
-    }
-    let (before, after) = (&old[..old.len() - old.trim_start().len()], &old[old.trim_end().len()..]);
-    format!("{before}{}{after}", texts.join(separator))
 }
 
 /// The collection type `wanted`, made from `piece` by changing one run of text, which keeps its brackets and names.
@@ -194,7 +198,7 @@ mod tests {
             ("(Integer, String)", "Array(Integer | nil, String)", "(Integer | nil, String)"),
             ("required, #to_s", "#to_s, nil", "required, #to_s, nil"),
         ] {
-            assert_eq!(respell(old, &wanted.parse().unwrap(), &Habits::default()), new);
+            assert_eq!(Habits::default().respell(old, &wanted.parse().unwrap()), new);
         }
     }
 

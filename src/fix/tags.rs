@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Source;
+use super::{Source, Text};
 use crate::report::{Kind, Violation};
 use crate::signature::Method;
 use crate::signature::model::{Tag, TagKind};
@@ -40,11 +40,15 @@ impl Promise {
     /// By the tag's line if the file is as it was checked and the report gives that, else by names.
     pub fn broken_by(violation: &Violation, source: &Source) -> Option<Self> {
         let line = violation.tag.as_ref().map(|tag| tag.line).filter(|_| source.is_current);
-        source.file.methods().find_map(|method| {
+        let candidates = match line {
+            Some(line) => std::slice::from_ref(source.tagged_at(line)?),
+            None => source.namesakes(&violation.method),
+        };
+        candidates.iter().find_map(|method| {
             let tags = &method.definition().tags;
             let is_broken = |tag: &&Tag| match line {
                 Some(line) => tag.line == Some(line),
-                None => is_about(violation, &method, tag),
+                None => is_about(violation, method, tag),
             };
             let (group, broken) =
                 [tags].into_iter().chain(tags.iter().map(|overload| &overload.tags)).find_map(|group| {
@@ -55,7 +59,7 @@ impl Promise {
                     && (tag.kind, tag.bare_name(), &tag.key) == (broken.kind, broken.bare_name(), &broken.key)
             };
             let alike = || group.iter().filter(is_alike);
-            let lists = alike().map(|tag| TypeList::of(tag, source)).collect::<Option<_>>()?;
+            let lists = alike().map(|tag| TypeList::of(tag, &source.text)).collect::<Option<_>>()?;
             let expected = alike().filter_map(|tag| tag.types.as_deref()).collect::<Vec<_>>().join(", ");
             Some(Self { method: method.clone(), lists, expected })
         })
@@ -80,7 +84,7 @@ fn is_about(violation: &Violation, method: &Method, tag: &Tag) -> bool {
 
 impl TypeList {
     /// YARD takes any kind of bracket and several lines, so this looks for the text that it read.
-    fn of(tag: &Tag, source: &Source) -> Option<Self> {
+    fn of(tag: &Tag, source: &Text) -> Option<Self> {
         let (line, types) = (tag.line?, tag.types.as_deref()?);
         let (start, text) = source.line(line)?;
         let word = format!("@{}", tag.kind.checked_name()?);

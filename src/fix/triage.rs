@@ -52,7 +52,7 @@ pub(super) fn objection(violation: &Violation, widen_params: bool) -> Option<&'s
         _ => return Some(FAILURE),
     }
     let culprit = violation.element.as_ref().map_or(&violation.actual, |element| &element.actual);
-    let misfits = super::correct::evidence(violation).misfits;
+    let misfits = super::evidence::evidence(violation).misfits;
     if is_double(culprit) || misfits.iter().any(|misfit| misfit.class.is_empty()) {
         return Some(UNNAMEABLE);
     }

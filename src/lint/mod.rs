@@ -1,14 +1,14 @@
 //! Finds what is wrong with the tags without running anything.
 
 use crate::SetupError;
-use crate::report::Report;
+use crate::report::{Report, WarningKind};
 use crate::signature::Catalog;
 use crate::signature::model::Tag;
 
 /// The warnings of every file, and those of references that lead nowhere. Having nothing to look at is an error.
 pub fn lint(catalog: &Catalog) -> Result<Report, SetupError> {
     let mut warnings = catalog.blank_report().warnings;
-    if warnings.is_empty() {
+    if warnings.iter().all(|warning| warning.kind == WarningKind::UnusedSetting) {
         catalog.require_types()?;
     }
     let methods = catalog.files().into_iter().flat_map(|file| file.methods());

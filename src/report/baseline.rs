@@ -78,11 +78,17 @@ impl Baseline {
     /// The baseline at `path`, if that exists.
     pub fn load(path: &Path) -> Result<Option<Self>, SetupError> {
         let Some(text) = crate::config::read_text(path, MAX_SIZE)? else { return Ok(None) };
-        let parse = || {
-            check_version(crate::yaml::parse(&text).map_err(|why| why.to_string())?, VERSION)?;
-            crate::yaml::parse(&text).map_err(|why| why.to_string())
-        };
-        parse().map(Some).map_err(SetupError::on("use the baseline", path))
+        Self::parse(&text).map(Some).map_err(SetupError::on("use the baseline", path))
+    }
+
+    /// Reads the text of a baseline file.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let explain = |why: crate::yaml::Error| super::printable(&crate::config::reword(&why.to_string()));
+        let baseline = crate::yaml::parse::<Self>(text);
+        if !baseline.as_ref().is_ok_and(|baseline| baseline.version == VERSION) {
+            check_version(crate::yaml::parse(text).map_err(explain)?, VERSION)?;
+        }
+        baseline.map_err(explain)
     }
 
     /// Whether it lists the violation.
@@ -96,12 +102,13 @@ impl Baseline {
         Self { version: VERSION, accepted: Some(found.chain(report.baseline.untried.clone()).collect()) }
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+    /// What it accepts.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.accepted.iter().flatten()
     }
 
     /// The file's text: one sorted line for each entry, so that it diffs and merges well.
-    pub(super) fn text(&self) -> String {
+    pub fn text(&self) -> String {
         let line = |entry| format!("- {}\n", serde_json::to_string(entry).expect("an entry is plain data"));
         format!("{HEADER}version: {VERSION}\naccepted:\n{}", self.entries().map(line).collect::<String>())
     }

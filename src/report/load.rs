@@ -36,15 +36,20 @@ impl Report {
     pub fn load(path: &Path) -> Result<Self, SetupError> {
         let text = crate::config::read_text(path, MAX_SIZE)?
             .ok_or_else(|| SetupError::on("read", path)("there is no such file"))?;
+        Self::parse(&text).map_err(|why| SetupError::on("read the report", path)(super::printable(&why)))
+    }
+
+    /// Reads what `--format json` wrote.
+    pub fn parse(text: &str) -> Result<Self, String> {
         let explain = |why: serde_json::Error| match why.classify() {
             serde_json::error::Category::Eof => format!("it is truncated ({why})"),
             _ => format!("it is not what `--format json` writes ({why})"),
         };
-        let parse = || {
-            check_version(serde_json::from_str(&text).map_err(explain)?, VERSION)?;
-            serde_json::from_str(&text).map_err(explain)
-        };
-        parse().map_err(|why| SetupError::on("read the report", path)(super::printable(&why)))
+        let report = serde_json::from_str::<Self>(text);
+        if !report.as_ref().is_ok_and(|report| report.version == VERSION) {
+            check_version(serde_json::from_str(text).map_err(explain)?, VERSION)?;
+        }
+        report.map_err(explain)
     }
 
     /// The reports at `paths`, each counted once; with no path, that of the project's latest run.

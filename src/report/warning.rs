@@ -28,6 +28,8 @@ pub enum WarningKind {
     UnreadableFile,
     /// A file is newer than the given registry.
     StaleRegistry,
+    /// A path matches no file, or a plug-in cannot be loaded.
+    UnusedSetting,
     /// A type does not parse.
     UnreadableType,
     /// A name in a type resolves to nothing.

@@ -11,7 +11,7 @@ use super::model::Definition;
 use super::{Entry, Outline};
 use crate::SetupError;
 use crate::config::Config;
-use crate::report::{Observations, Report, TypedMethod, written_digest};
+use crate::report::{Observations, Report, TypedMethod, Warning, WarningKind, written_digest};
 use crate::yard::{Reader, Reading, Runtime};
 
 /// One version of one of the project's files.
@@ -166,12 +166,19 @@ impl Catalog {
         let files = self.files();
         let methods = files.iter().flat_map(|file| file.methods()).filter(|method| method.entry().is_typed());
         let warnings = files.iter().flat_map(|file| &file.outline().warnings);
+        let unmatched =
+            self.config.sources.unmatched(files.iter().map(|file| &*file.path)).filter(|_| !files.is_empty());
+        let unmatched = unmatched.map(|path| {
+            Warning::new(WarningKind::UnusedSetting, format!("the path `{path}` matches no Ruby file"))
+        });
+        let warnings =
+            warnings.cloned().chain(unmatched).filter(|warning| !self.config.ignores_warning(warning));
         let digests =
             files.iter().map(|file| (file.shown.clone(), [written_digest(file.reading.hash)].into()));
         Report {
             observations: Observations { files: digests.collect(), ..Observations::default() },
             methods: methods.map(|method| method.listed(false)).collect(),
-            warnings: warnings.filter(|warning| !self.config.ignores_warning(warning)).cloned().collect(),
+            warnings: warnings.collect(),
             ..Report::default()
         }
     }

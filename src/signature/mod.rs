@@ -6,6 +6,7 @@ pub mod model;
 mod outline;
 mod parameters;
 mod problems;
+mod slips;
 
 pub use catalog::{Catalog, Method, SourceFile};
 pub use outline::{Entry, Outline};

@@ -14,6 +14,10 @@ pub struct Sheet {
     pub namespaces: Vec<Namespace>,
     /// Methods to whose calls the file attaches a macro.
     pub macro_calls: Vec<String>,
+    /// The lines of typed tags in heredocs that are evaluated as code.
+    pub evaluated: Vec<u32>,
+    /// The plug-ins of `.yardopts` that the file was read without.
+    pub missing_plugins: Vec<String>,
     /// The file has changed since the given registry was made, and was read from source.
     pub stale: bool,
     /// Why YARD could not read the file.
@@ -87,6 +91,8 @@ pub enum TagKind {
     Reference,
     /// A tag that YARD does not know. The text is its name.
     Unknown,
+    /// A line that was meant as a typed tag, but that YARD does not take for one. The text is the line.
+    Overlooked,
 }
 
 /// One tag.
@@ -103,7 +109,7 @@ pub struct Tag {
     pub key: Option<String>,
     /// The default of an `@option`.
     pub default: Option<String>,
-    /// Its text, where that matters.
+    /// Its text, where that matters; the first line of it, in a tag that could have a type and has none.
     pub text: Option<String>,
     /// Its line, unless a macro made it.
     pub line: Option<u32>,

@@ -1,23 +1,9 @@
 //! Faults of a file's tags that show without running anything.
 
 use super::model::{Definition, Sheet, Tag, TagKind};
-use super::{Entry, Parameter, ParameterKind};
+use super::{Entry, Parameter, ParameterKind, slips};
 use crate::report::{Warning, WarningKind};
 use crate::types::Type;
-
-const KNOWN_TAGS: [&str; 11] = [
-    "param",
-    "option",
-    "return",
-    "overload",
-    "yield",
-    "yieldparam",
-    "yieldreturn",
-    "raise",
-    "example",
-    "abstract",
-    "deprecated",
-];
 
 /// A warning for each tag of the file that cannot be judged.
 pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
@@ -34,7 +20,21 @@ pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
         warnings.push(Warning::new(WarningKind::StaleRegistry, message).at(file, None));
     }
     for tag in sheet.strays.iter().flat_map(Tag::with_nested) {
-        warnings.extend(misspelt(tag).or_else(|| unattached(tag)).map(|warning| warning.at(file, tag.line)));
+        // Beside no method, an indented tag is a sample of code.
+        let is_sample =
+            tag.kind == TagKind::Overlooked && tag.text.as_deref().is_some_and(|line| !line.starts_with('@'));
+        let warning = slips::of(tag, &[]).filter(|_| !is_sample).or_else(|| unattached(tag));
+        warnings.extend(warning.map(|warning| warning.at(file, tag.line)));
+    }
+    for &line in &sheet.evaluated {
+        let message = "this tag is in a string, where YARD does not look, so it is not checked; declare the method with `@!method` outside the string";
+        warnings.push(Warning::new(WarningKind::UnattachedTag, message).at(file, Some(line)));
+    }
+    for plugin in &sheet.missing_plugins {
+        let message = format!(
+            "the plug-in `{plugin}` cannot be loaded, so the tags that it would find are not checked; install it, then delete .steelyard/cache"
+        );
+        warnings.push(Warning::new(WarningKind::UnusedSetting, message).at(".yardopts", None));
     }
     let mut written = rustc_hash::FxHashSet::default();
     for (definition, entry) in sheet.definitions.iter().zip(entries) {
@@ -58,24 +58,11 @@ fn faults(definition: &Definition) -> Vec<(&Tag, Warning)> {
     let parameters: Option<Vec<_>> = heads.map(|head| Parameter::list(head?)).collect();
     let parameters = parameters.map(|lists| lists.concat());
     let fault = |tag| {
-        misspelt(tag).or_else(|| unreadable(tag)).or_else(|| unknown_parameter(tag, parameters.as_deref()?))
+        slips::of(tag, &definition.nesting)
+            .or_else(|| unreadable(tag))
+            .or_else(|| unknown_parameter(tag, parameters.as_deref()?))
     };
     definition.tags.iter().flat_map(Tag::with_nested).filter_map(|tag| Some((tag, fault(tag)?))).collect()
-}
-
-fn misspelt(tag: &Tag) -> Option<Warning> {
-    let word = tag.text.as_deref().filter(|_| tag.kind == TagKind::Unknown)?;
-    let plain = word.to_lowercase().replace('_', "");
-    let near = |known: &&str| {
-        strsim::damerau_levenshtein(&plain, known) <= 1 + known.len() / 8
-            || (known.starts_with("param")
-                && ["parameter", "parameters", "arg", "argument"].contains(&plain.as_str()))
-    };
-    let meant = KNOWN_TAGS.into_iter().filter(near).min_by_key(|known| strsim::levenshtein(&plain, known))?;
-    Some(Warning::new(
-        WarningKind::MisspeltTag,
-        format!("YARD has no tag `@{word}`; did you mean `@{meant}`?"),
-    ))
 }
 
 fn unattached(tag: &Tag) -> Option<Warning> {

@@ -20,7 +20,7 @@ const HEAP: [(&str, &str); 3] = [
 ];
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
-const READER_SOURCE: [&str; 14] = [
+const READER_SOURCE: [&str; 15] = [
     include_str!("../../ruby/steelyard/reader/bodies.rb"),
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
     include_str!("../../ruby/steelyard/reader/job.rb"),
@@ -34,6 +34,7 @@ const READER_SOURCE: [&str; 14] = [
     include_str!("../signature/model.rs"),
     include_str!("../signature/outline.rs"),
     include_str!("../signature/problems.rs"),
+    include_str!("../signature/slips.rs"),
     env!("CARGO_PKG_VERSION"),
 ];
 
@@ -88,10 +89,13 @@ impl Job {
             .registry
             .iter()
             .flat_map(|folder| [folder.join("checksums"), folder.join("objects/root.dat")]);
+        // A missing plug-in usually arrives with a change to the bundle.
+        let bundle = (!self.plugins.is_empty()).then(|| self.folder.join("Gemfile.lock"));
         self.scripts
             .iter()
             .cloned()
             .chain(stored)
+            .chain(bundle)
             .for_each(|file| hash.update(&fs::read(file).unwrap_or_default()));
     }
 }

@@ -22,6 +22,44 @@ RSpec.describe "steelyard lint" do
     expect(project.steelyard("lint")).to have_attributes(exit: 1, out: include("did you mean `name`?", "lib/a.rb:3", "4 warnings"))
   end
 
+  it "warns once of each tag that YARD would pass over, and of no prose or sample" do
+    project.write("lib/a.rb" => source = <<~'RUBY')
+      # Write tags so:
+      #   @return [String]
+      class A
+        # @param name String the name !
+        # @param size The count
+        # @return Array<Integer> !
+        def bare(name, size) = nil
+        # @param: name [String] !
+        # @return[String] !
+        def punctuated(name) = nil
+        # Prose.
+        #  @param name [String] !
+        # @return count [Integer] !
+        attr_accessor :name
+        # @example
+        #   @return [String]
+        #
+        #   @options[:a]
+        # @overload nested(a)
+        #   @param a [String]
+        #     @return [String] !
+        def nested(a) = nil
+        class_eval <<~CODE, __FILE__, __LINE__ + 1
+          # @return [String] !
+          def evaluated = nil
+        CODE
+        TEMPLATE = <<~CODE
+          # @return [String]
+        CODE
+      end
+    RUBY
+    project.write("lib/a.rb" => source.gsub(/ !$/, ""))
+    marked = source.lines.each.with_index(1).filter_map { |line, number| number if line.end_with?("!\n") }
+    expect(project.json("lint").report["warnings"].map { _1["line"] }).to match_array(marked)
+  end
+
   it "passes clean tags, and refuses to pass no tags" do
     expect(project.write("lib/a.rb" => "def a = 1\n").steelyard("lint").exit).to eq(2)
     expect(project.write("lib/a.rb" => "# @return [Integer]\ndef a = 1\n").steelyard("lint").exit).to eq(0)

@@ -58,12 +58,33 @@ RSpec.describe "settings" do
     "paths: [lib\n" => /\.steelyard\.yml: .*line \d/,
     "ignore:\n  - kind: retrun\n" => /unknown value `retrun`.*line 2.*did you mean `return`/,
     "ignore:\n  - A#one\n" => /expected a rule such as/,
+    "\nunhook_after: -1\n" => /`unhook_after` at line 2 is `-1`; expected a whole number above 0/,
+    "\npaths: 3\n" => /`paths` at line 2 is `3`; expected a string or a list of strings/,
+    "infer: maybe\n" => /`infer` at line 1 is "maybe"; expected true or false/,
     "paths: 'lib/[a'\n" => %r{cannot use the path `lib/\[a`},
     "# #{"x" * 2_000_000}" => /limit of 1 MiB/
   }.each do |text, message|
     it "refuse #{text[0, 30].inspect}" do
       expect(project.write(".steelyard.yml" => text).steelyard("run", "s.rb")).to have_attributes(exit: 2, err: message)
     end
+  end
+
+  it "name a faulty keyword of Ruby" do
+    result = project.ruby("-rsteelyard", "-e", "Steelyard.start(paths: 'lib', unhook_after: 0)")
+    expect(result.err).to include("`unhook_after` is `0`; expected a whole number above 0")
+  end
+
+  it "warn once of a path that matches nothing and of a missing plug-in" do
+    project.write(".steelyard.yml" => "paths: [lib, scr, src, linked]\n", ".yardopts" => "--plugin absent\n", "linked/.keep" => "", "c.rb" => "")
+    File.symlink("../c.rb", project.path("linked/c.rb"))
+    messages = project.json("run", "s.rb").report["warnings"].map { _1["message"] }
+    expect(messages).to contain_exactly(include("`scr` matches no"), include("plug-in `absent`"))
+  end
+
+  it "load no plug-in if .yardopts says --safe" do
+    project.write(".yardopts" => "--safe --plugin loud\n", "plugins/yard-loud.rb" => "abort 'loaded'")
+    expect(project.steelyard("lint", env: { "RUBYLIB" => project.path("plugins") }).exit).to eq(0)
+    expect(project.write(".yardopts" => "--plugin loud\n").steelyard("lint", env: { "RUBYLIB" => project.path("plugins") }).err).to include("loaded")
   end
 
   it "may be an empty file" do

@@ -2,8 +2,15 @@
 
 module Steelyard
   module Reader
-    # YARD's comment parser, keeping as plain tags what YARD would resolve or drop: references and unknown tags.
+    # YARD's comment parser, keeping as plain tags what YARD would resolve or drop: references, unknown tags
+    # and slips.
     class CommentParser < YARD::DocstringParser
+      TYPED = /@(?:param|option|return|yieldparam|yieldreturn)\b/
+      # A typed tag that is indented, or has no space after its name.
+      OVERLOOKED = /^(?:[ \t]+#{TYPED}|#{TYPED}[^\s.]).*[\[\]].*/
+      # A tag whose indented lines are code, or tags of its own.
+      WITH_BODY = /^@(?:!|(?:example|overload|macro|method|attribute)\b).*(?:\n(?:[ \t].*)?$)*/
+
       class << self
         # @return [#call, nil] told of each comment that a handler has parsed
         attr_accessor :listener
@@ -17,16 +24,27 @@ module Steelyard
         self
       end
 
-      # The prose above the first tag is of no use here.
       # @param content [String, Array<String>, nil]
       # @return [String]
-      def parse_content(content) = super(content.is_a?(String) ? content[/^@.*/m] : content)
+      def parse_content(content)
+        return super unless content.is_a?(String)
+
+        # The prose above the first tag is of no use here.
+        text = super(content[/^@.*/m])
+        content.gsub(WITH_BODY, "").scan(OVERLOOKED) { overlook(_1) } if content.match?(OVERLOOKED)
+        text
+      end
 
       # @param name [String]
       # @param text [String]
       # @return [void]
       def create_tag(name, text = "")
-        library.has_tag?(name) ? super : tags << YARD::Tags::Tag.new(:unknown, name)
+        return tags << YARD::Tags::Tag.new(:unknown, name) unless library.has_tag?(name)
+
+        count = tags.size
+        super
+        # YARD drops a tag of the wrong form.
+        overlook("@#{name} #{text[/.*/]}") if tags.size == count && "@#{name}".match?(TYPED)
       end
 
       # @param name [String] the kind of tag to take from the target
@@ -38,6 +56,10 @@ module Steelyard
       end
 
       private
+
+      # @param line [String]
+      # @return [void]
+      def overlook(line) = tags << YARD::Tags::Tag.new(:overlooked, line.rstrip)
 
       # @param content [String, Array<String>]
       # @return [Array(nil, Object)]

@@ -63,14 +63,14 @@ module Steelyard
       # @return [void]
       def load_extensions
         require "rubygems" if @job["plugins"].any? || @job["scripts"].any?
-        @job["plugins"].each { YARD::Config.load_plugin(_1) }
+        @missing_plugins = @job["plugins"].reject { YARD::Config.load_plugin(_1) }
         @job["scripts"].each { load _1 }
       end
 
       # @param path [String]
       # @return [Hash{String => Object}]
       def read(path)
-        (@job["registry"] ? RegistryFile : SourceFile).new(path).read
+        (@job["registry"] ? RegistryFile : SourceFile).new(path).read.merge("missing_plugins" => @missing_plugins)
       rescue StandardError, SystemStackError => e
         { "failure" => Sheet.text(e.message.lines.first.to_s.strip) }
       end

@@ -1,13 +1,17 @@
 # frozen_string_literal: true
 
+require_relative "comment_parser"
+
 module Steelyard
   module Reader
     # What one file says, as plain data. `src/signature/model.rs` describes the fields.
     class Sheet
       KEPT = %w[param option return overload yield yieldparam yieldreturn raise
-                example note api private abstract reference unknown].freeze
-      WITH_TEXT = %w[example note api reference unknown].freeze
+                example note api private abstract reference unknown overlooked].freeze
+      WITH_TEXT = %w[example note api reference unknown overlooked].freeze
       DIRECTIVE = /@!?(?:attribute|method)\s+(?:\[\w*\]\s*)?(?:self\.)?(?<name>[^\s(;]+)/
+      EVALUATED = /\A[^#]*eval\b[^#]*<<[-~]?["']?(?<ending>\w+)/
+      TYPED_LINE = /\A\s*#+\s*#{CommentParser::TYPED}.*\[/
 
       # @param text [#to_s, nil]
       # @return [String, nil] in UTF-8
@@ -16,7 +20,8 @@ module Steelyard
       # @param source [String]
       def initialize(source)
         @lines = source.lines
-        @data = { "definitions" => [], "strays" => [], "namespaces" => [], "macro_calls" => [] }
+        @data = { "definitions" => [], "strays" => [], "namespaces" => [], "macro_calls" => [], "evaluated" => [] }
+        note_evaluated if source.include?("eval")
       end
 
       # @return [Hash{String => Array}]
@@ -58,6 +63,18 @@ module Steelyard
 
       private
 
+      # Notes the typed tags in heredocs that are evaluated as code, which to YARD are strings.
+      # @return [void]
+      def note_evaluated
+        ending = nil
+        @lines.each.with_index(1) do |line, number|
+          next ending = line[EVALUATED, :ending] unless ending
+          next ending = nil if line.strip == ending
+
+          @data["evaluated"] << number if line.match?(TYPED_LINE)
+        end
+      end
+
       # @param tags [Array<YARD::Tags::Tag>]
       # @param unclaimed [Array<Integer>] the lines of the comment that no tag has been found on yet
       # @return [Array<Hash>]
@@ -67,8 +84,18 @@ module Steelyard
 
           typed = tag.tag_name == "option" ? tag.pair : tag
           { tag: tag.tag_name, name: tag.name, types: typed.types&.join(", "), line: claim(tag, typed, unclaimed),
-            text: (tag.text if WITH_TEXT.include?(tag.tag_name)), **option(typed) }
+            text: text_of(tag, typed), **option(typed) }
         end
+      end
+
+      # The words of a tag without a type may be a type without its brackets.
+      # @param tag [YARD::Tags::Tag]
+      # @param typed [YARD::Tags::Tag]
+      # @return [String, nil]
+      def text_of(tag, typed)
+        return tag.text if WITH_TEXT.include?(tag.tag_name)
+
+        typed.text.to_s[/\A.+/] if typed.types.nil? && "@#{tag.tag_name}".match?(CommentParser::TYPED)
       end
 
       # @param tag [YARD::Tags::OverloadTag]
@@ -83,12 +110,7 @@ module Steelyard
       # @param tag [YARD::Tags::Tag]
       # @return [Hash{Symbol => Object}]
       def option(tag)
-        if tag.respond_to?(:defaults) && tag.tag_name == "option"
-          { key: tag.name,
-            default: tag.defaults&.first }
-        else
-          {}
-        end
+        tag.respond_to?(:defaults) && tag.tag_name == "option" ? { key: tag.name, default: tag.defaults&.first } : {}
       end
 
       # YARD keeps no line for a tag. One that a macro made stands on none.
@@ -97,10 +119,19 @@ module Steelyard
       # @param unclaimed [Array<Integer>]
       # @return [Integer, nil]
       def claim(tag, typed, unclaimed)
-        word = tag.tag_name == "unknown" ? tag.text : tag.tag_name
-        start = word == "reference" ? "(see #{tag.text}" : "@#{word}"
-        parts = [start, typed.types&.first.to_s[/.*/]]
+        parts = [opening(tag), typed.types&.first.to_s[/.*/]]
         unclaimed.delete(unclaimed.find { |line| parts.all? { @lines[line - 1]&.include?(_1) } })
+      end
+
+      # @param tag [YARD::Tags::Tag]
+      # @return [String] how it starts in the source
+      def opening(tag)
+        case tag.tag_name
+        when "unknown" then "@#{tag.text}"
+        when "reference" then "(see #{tag.text}"
+        when "overlooked" then tag.text.strip
+        else "@#{tag.tag_name}"
+        end
       end
 
       # @param data [Object]

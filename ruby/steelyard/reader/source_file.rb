@@ -130,7 +130,7 @@ module Steelyard
       # @param lines [Range<Integer>, nil]
       # @return [void]
       def take_tags(comment, node, lines)
-        written = Syntax.methods_of(node)
+        written = methods_of(node, comment)
         if written.any?
           written.each { @sheet.define(place(node).merge(_1, ours?(node) ? {} : parsed(comment)), comment.tags, lines) }
         elsif comment.object.is_a?(YARD::CodeObjects::MethodObject) && !Syntax.alias?(node)
@@ -138,6 +138,14 @@ module Steelyard
         else
           @sheet.stray(comment.tags.reject { node.type == :assign && _1.tag_name == "return" }, lines)
         end
+      end
+
+      # A call in a block, for which YARD registers nothing, may define its accessors on any class.
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @param comment [CommentParser]
+      # @return [Array<Hash{Symbol => Object}>]
+      def methods_of(node, comment)
+        Syntax.methods_of(node) + (comment.object ? Syntax.shared_accessors(node) : [])
       end
 
       # @param object [YARD::CodeObjects::MethodObject]

@@ -5,6 +5,8 @@ module Steelyard
     # Questions about YARD's syntax tree.
     module Syntax
       ACCESSORS = { attr: "r", attr_reader: "r", attr_writer: "w", attr_accessor: "rw" }.freeze
+      # Active Support's accessors, which a class has as well as its instances.
+      SHARED_ACCESSOR = /\A(?:(?:thread_)?[cm](?<attr>attr_\w+)|class_attribute)\z/
       NAMESPACES = %i[class module].freeze
       CALLS = %i[command fcall call command_call].freeze
 
@@ -73,9 +75,27 @@ module Steelyard
         return [{ form: "def", name: node.method_name(true), signature: signature(node) }] if node.def?
 
         mode = accessor_mode(node)
-        literals = mode ? arguments(node).select { %i[symbol_literal string_literal].include?(_1.type) } : []
-        names = literals.flat_map { accessors(_1.source.delete(":\"'"), mode) }
+        names = mode ? literal_names(node).flat_map { accessors(_1, mode) } : []
         names.map { { form: "attribute", attribute: true, name: _1 } }
+      end
+
+      # @param node [YARD::Parser::Ruby::AstNode]
+      # @return [Array<Hash{Symbol => Object}>] the methods that a call such as `mattr_accessor` defines
+      def shared_accessors(node)
+        match = SHARED_ACCESSOR.match(node.method_name(true)) if %i[command fcall].include?(node.type)
+        return [] unless match
+
+        mode = ACCESSORS.fetch(match[:attr]&.to_sym, "rw")
+        instance = mode.delete(node.source.scan(/instance_(r|w|a)\w+\W+false/).join.sub("a", "rw"))
+        literal_names(node).product([[mode, true], [instance, false]]).flat_map do |name, (kinds, singleton)|
+          accessors(name, kinds).map { { form: "declared", attribute: true, singleton:, name: _1 } }
+        end
+      end
+
+      # @param call [YARD::Parser::Ruby::AstNode]
+      # @return [Array<String>]
+      def literal_names(call)
+        arguments(call).select { %i[symbol_literal string_literal].include?(_1.type) }.map { _1.source.delete(":\"'") }
       end
 
       # @param node [YARD::Parser::Ruby::AstNode]
@@ -100,11 +120,7 @@ module Steelyard
       # @param parameters [Array<Array(String, String | nil)>]
       # @return [String]
       def head(name, parameters)
-        written = parameters.map do |word, default|
-          "#{word}#{if default
-                      word.end_with?(":") ? " _" : " = _"
-                    end}"
-        end
+        written = parameters.map { |word, default| default ? "#{word} #{"= " unless word.end_with?(":")}_" : word }
         "#{name}(#{written.join(", ")})"
       end
     end

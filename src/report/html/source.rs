@@ -39,7 +39,8 @@ impl<'a> Sources<'a> {
         let tag = violation.tag.as_ref();
         let (file, marked) = tag.map_or((&violation.file, violation.line), |tag| (&tag.file, tag.line));
         let method = if *file == violation.file { violation.line.max(marked) } else { marked };
-        let numbered = (1..).zip(self.lines(file)).skip(marked.saturating_sub(ABOVE + 1) as usize);
+        let skipped = marked.saturating_sub(ABOVE + 1);
+        let numbered = (skipped + 1..=u32::MAX).zip(self.lines(file).iter().skip(skipped as usize));
         let mut shown = Vec::new();
         let mut ending = None;
         for (number, line) in numbered.take_while(|(number, _)| *number <= method.saturating_add(BODY)) {

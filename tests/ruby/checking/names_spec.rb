@@ -48,6 +48,17 @@ RSpec.describe "names" do
     RUBY
   end
 
+  it "takes `:to_i` for a duck type as well as for that symbol" do
+    expect_findings(<<~'RUBY')
+      # @param count [:to_i]
+      # @param order [:asc]
+      def take(count, order = :asc) = [count, order]
+      take("1"); take(:to_i)
+      take([]) #~ param Object#take count
+      take(1, "asc") #~ param Object#take order
+    RUBY
+  end
+
   it "triggers no autoload, and follows classes that come later or are reloaded" do
     expect_findings(<<~'RUBY', files: { "lazy.rb" => "puts 'loaded'\nclass Lazy; end\n" })
       autoload :Lazy, "./lazy.rb"

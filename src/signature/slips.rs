@@ -1,0 +1,125 @@
+//! Tags that are miswritten, so that YARD takes them for another tag, for prose or for nothing.
+
+use super::model::{Tag, TagKind};
+use crate::report::{Warning, WarningKind};
+use crate::types::Type;
+
+const KNOWN_TAGS: [&str; 11] = [
+    "param",
+    "option",
+    "return",
+    "overload",
+    "yield",
+    "yieldparam",
+    "yieldreturn",
+    "raise",
+    "example",
+    "abstract",
+    "deprecated",
+];
+
+/// Names that are no ordinary words at the start of a description.
+const CORE_CLASSES: [&str; 12] = [
+    "String", "Symbol", "Integer", "Fixnum", "Float", "Numeric", "Boolean", "Array", "Hash", "Proc",
+    "Regexp", "Pathname",
+];
+
+/// What was meant, if the tag is a slip. `nesting` has the classes around it.
+pub(super) fn of(tag: &Tag, nesting: &[String]) -> Option<Warning> {
+    misspelt(tag).or_else(|| overlooked(tag)).or_else(|| unbracketed(tag, nesting))
+}
+
+fn misspelt(tag: &Tag) -> Option<Warning> {
+    let word = tag.text.as_deref().filter(|_| tag.kind == TagKind::Unknown)?;
+    let plain = word.to_lowercase().replace('_', "");
+    let near = |known: &&str| {
+        strsim::damerau_levenshtein(&plain, known) <= 1 + known.len() / 8
+            || (known.starts_with("param")
+                && ["parameter", "parameters", "arg", "argument"].contains(&plain.as_str()))
+    };
+    let meant = KNOWN_TAGS.into_iter().filter(near).min_by_key(|known| strsim::levenshtein(&plain, known))?;
+    Some(Warning::new(
+        WarningKind::MisspeltTag,
+        format!("YARD has no tag `@{word}`; did you mean `@{meant}`?"),
+    ))
+}
+
+fn overlooked(tag: &Tag) -> Option<Warning> {
+    let line = tag.text.as_deref().filter(|_| tag.kind == TagKind::Overlooked)?;
+    let tag = line.trim_start();
+    let (name, rest) = tag.split_at(tag.find(|c: char| c != '@' && !c.is_alphabetic()).unwrap_or(tag.len()));
+    let advice = if tag != line {
+        "it is indented further than its comment; align it".to_owned()
+    } else if rest.starts_with(' ') {
+        format!("its type must come first, as in `{name} [String] words`")
+    } else {
+        format!("only a space may follow `{name}`")
+    };
+    Some(Warning::new(
+        WarningKind::MisspeltTag,
+        format!("YARD does not read this `{name}`, so it is not checked: {advice}"),
+    ))
+}
+
+fn unbracketed(tag: &Tag, nesting: &[String]) -> Option<Warning> {
+    let name = tag.kind.checked_name().filter(|_| tag.types.is_none())?;
+    let meant = type_in(tag.text.as_deref()?, nesting)?;
+    let message = format!(
+        "to YARD `{meant}` here is prose, so this `@{name}` is not checked; if it is the type, write `[{meant}]` before any words"
+    );
+    Some(Warning::new(WarningKind::UnreadableType, message))
+}
+
+/// The type in a tag's words: all of them, the first before a description of its own, or the last in brackets.
+fn type_in<'a>(words: &'a str, nesting: &[String]) -> Option<&'a str> {
+    let words = words.trim().trim_end_matches('.');
+    let is_surely_class = |name: &str| {
+        let has_humps = name
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+        has_humps
+            || name.contains("::")
+            || CORE_CLASSES.contains(&name)
+            || nesting.iter().any(|outer| outer.rsplit("::").next() == Some(name))
+    };
+    // `string` and `true or false` parse too, but as well describe a value.
+    let is_surely_type = |text: &&str| {
+        text.starts_with(char::is_uppercase)
+            && text.parse::<Type>().is_ok()
+            && text.split(|c: char| !c.is_alphanumeric() && c != ':').any(is_surely_class)
+    };
+    let before_description = [" - ", " the ", " The ", " a ", " A ", " an ", " An "]
+        .into_iter()
+        .filter_map(|start| Some(words.split_once(start)?.0));
+    let last = words.strip_suffix(']').and_then(|rest| Some(rest.rsplit_once(" [")?.1));
+    [words].into_iter().chain(before_description).chain(last).find(is_surely_type)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::type_in;
+
+    #[test]
+    fn tells_a_type_without_brackets_from_prose() {
+        let found = |words| type_in(words, &["Shop::Cart".to_owned()]);
+        for ty in ["String", "Array<Item>", "Integer or nil", "Shop::Item", "LineItem", "Cart"] {
+            assert_eq!(found(ty), Some(ty));
+        }
+        for words in ["String.", "String the name", "String - its name", "the name [String]"] {
+            assert_eq!(found(words), Some("String"), "{words}");
+        }
+        for prose in [
+            "The count",
+            "Nothing",
+            "Name",
+            "URL",
+            "true or false",
+            "Array of items",
+            "Hash with a key",
+            "as in [1]",
+        ] {
+            assert_eq!(found(prose), None, "{prose}");
+        }
+    }
+}
