@@ -37,7 +37,8 @@ impl Yardopts {
     pub fn parse(text: &str) -> Self {
         // A backslash in `--exclude \.gen\.rb` belongs to the pattern.
         let split = |line: &str| shlex::Shlex::new(&line.replace('\\', "\\\\")).collect::<Vec<_>>();
-        let mut words = text.lines().flat_map(split).map(|word| word.replace("\\\\", "\\")).peekable();
+        let mut words =
+            text.split(['\r', '\n']).flat_map(split).map(|word| word.replace("\\\\", "\\")).peekable();
         let (mut options, mut extras, mut safe) = (Self::default(), false, false);
         while let Some(word) = words.next() {
             let (flag, attached) = word
@@ -73,7 +74,7 @@ mod tests {
 
     #[test]
     fn tells_files_from_option_values_and_extra_files() {
-        let text = "--title \"My gem\" --no-private\r\n--exclude \\.gen\\.rb$ --tag=since_v:\"Since\"\n-e doc/setup.rb\nsrc/**/*.rb\n-\nREADME.md\n";
+        let text = "--title \"My gem\" --no-private\r\n--exclude \\.gen\\.rb$ --tag=since_v:\"Since\"\n-e doc/setup.rb\rsrc/**/*.rb\n-\nREADME.md\n";
         let list = |word: &str| vec![word.to_owned()];
         let expected = Yardopts {
             files: list("src/**/*.rb"),

@@ -7,6 +7,28 @@ use crate::types::Type;
 
 /// A warning for each tag of the file that cannot be judged.
 pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
+    let mut warnings = unread(sheet, file);
+    for tag in sheet.strays.iter().flat_map(Tag::with_nested) {
+        let warning =
+            slips::of(tag, &[]).filter(|_| !slips::is_sample(tag, None)).or_else(|| unattached(tag));
+        warnings.extend(warning.map(|warning| warning.at(file, tag.line)));
+    }
+    let mut written = rustc_hash::FxHashSet::default();
+    for (definition, entry) in sheet.definitions.iter().zip(entries) {
+        for (tag, warning) in faults(definition) {
+            // One comment may serve several attributes.
+            if !entry.ignores(warning.kind.name())
+                && tag.line.is_none_or(|line| written.insert((line, warning.kind)))
+            {
+                warnings.push(warning.about(&entry.label).at(file, tag.line.or(Some(definition.line))));
+            }
+        }
+    }
+    warnings
+}
+
+/// What YARD did not get to read.
+fn unread(sheet: &Sheet, file: &str) -> Vec<Warning> {
     let mut warnings = Vec::new();
     if let Some(cause) = &sheet.failure {
         let message = format!(
@@ -19,33 +41,17 @@ pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
         let message = "this file has changed since the registry was made, so its comments were read instead; run `yard` again";
         warnings.push(Warning::new(WarningKind::StaleRegistry, message).at(file, None));
     }
-    for tag in sheet.strays.iter().flat_map(Tag::with_nested) {
-        // Beside no method, an indented tag is a sample of code.
-        let is_sample =
-            tag.kind == TagKind::Overlooked && tag.text.as_deref().is_some_and(|line| !line.starts_with('@'));
-        let warning = slips::of(tag, &[]).filter(|_| !is_sample).or_else(|| unattached(tag));
-        warnings.extend(warning.map(|warning| warning.at(file, tag.line)));
-    }
     for &line in &sheet.evaluated {
-        let message = "this tag is in a string, where YARD does not look, so it is not checked; declare the method with `@!method` outside the string";
+        let message = "this tag is in a string, where YARD does not look, so it is not checked; \
+                       declare the method with `@!method` outside the string";
         warnings.push(Warning::new(WarningKind::UnattachedTag, message).at(file, Some(line)));
     }
     for plugin in &sheet.missing_plugins {
         let message = format!(
-            "the plug-in `{plugin}` cannot be loaded, so the tags that it would find are not checked; install it, then delete .steelyard/cache"
+            "the plug-in `{plugin}` cannot be loaded, so the tags that it would find are not checked; \
+             install it, then delete .steelyard/cache"
         );
         warnings.push(Warning::new(WarningKind::UnusedSetting, message).at(".yardopts", None));
-    }
-    let mut written = rustc_hash::FxHashSet::default();
-    for (definition, entry) in sheet.definitions.iter().zip(entries) {
-        for (tag, warning) in faults(definition) {
-            // One comment may serve several attributes.
-            if !entry.ignores(warning.kind.name())
-                && tag.line.is_none_or(|line| written.insert((line, warning.kind)))
-            {
-                warnings.push(warning.about(&entry.label).at(file, tag.line.or(Some(definition.line))));
-            }
-        }
     }
     warnings
 }
@@ -62,7 +68,11 @@ fn faults(definition: &Definition) -> Vec<(&Tag, Warning)> {
             .or_else(|| unreadable(tag))
             .or_else(|| unknown_parameter(tag, parameters.as_deref()?))
     };
-    definition.tags.iter().flat_map(Tag::with_nested).filter_map(|tag| Some((tag, fault(tag)?))).collect()
+    let tags = definition.tags.iter().flat_map(Tag::with_nested);
+    let named = parameters.as_deref().unwrap_or_default();
+    tags.filter(|tag| !slips::is_sample(tag, Some(named)))
+        .filter_map(|tag| Some((tag, fault(tag)?)))
+        .collect()
 }
 
 fn unattached(tag: &Tag) -> Option<Warning> {

@@ -1,6 +1,7 @@
 //! Tags that are miswritten, so that YARD takes them for another tag, for prose or for nothing.
 
-use super::model::{Tag, TagKind};
+use super::Parameter;
+use super::model::{Tag, TagKind, bare};
 use crate::report::{Warning, WarningKind};
 use crate::types::Type;
 
@@ -44,6 +45,20 @@ fn misspelt(tag: &Tag) -> Option<Warning> {
     ))
 }
 
+/// Whether an indented tag shows code rather than describes the method: there is none, or it has no such parameter.
+pub(super) fn is_sample(tag: &Tag, parameters: Option<&[Parameter]>) -> bool {
+    let Some(line) =
+        tag.text.as_deref().filter(|line| tag.kind == TagKind::Overlooked && !line.starts_with('@'))
+    else {
+        return false;
+    };
+    let Some(parameters) = parameters else { return true };
+    let (word, rest) = line.trim_start().split_once(' ').unwrap_or_default();
+    let rest = rest.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(rest, |(_, after)| after);
+    let name = bare(rest.split_whitespace().next().unwrap_or_default());
+    ["@param", "@option"].contains(&word) && !parameters.iter().any(|one| one.name == name)
+}
+
 fn overlooked(tag: &Tag) -> Option<Warning> {
     let line = tag.text.as_deref().filter(|_| tag.kind == TagKind::Overlooked)?;
     let tag = line.trim_start();
@@ -51,7 +66,7 @@ fn overlooked(tag: &Tag) -> Option<Warning> {
     let advice = if tag != line {
         "it is indented further than its comment; align it".to_owned()
     } else if rest.starts_with(' ') {
-        format!("its type must come first, as in `{name} [String] words`")
+        format!("its type must come first and in square brackets")
     } else {
         format!("only a space may follow `{name}`")
     };
@@ -65,7 +80,8 @@ fn unbracketed(tag: &Tag, nesting: &[String]) -> Option<Warning> {
     let name = tag.kind.checked_name().filter(|_| tag.types.is_none())?;
     let meant = type_in(tag.text.as_deref()?, nesting)?;
     let message = format!(
-        "to YARD `{meant}` here is prose, so this `@{name}` is not checked; if it is the type, write `[{meant}]` before any words"
+        "to YARD `{meant}` here is prose, so this `@{name}` is not checked; \
+         if it is the type, write `[{meant}]` before any words"
     );
     Some(Warning::new(WarningKind::UnreadableType, message))
 }

@@ -19,7 +19,7 @@ RSpec.describe "the checker's manual" do
   end
 
   it "has settings that are accepted" do
-    project.write(".steelyard.yml" => snippets("docs/settings.md", "yaml").fetch(0)).steelyard("lint")
+    project.write(".steelyard.yml" => snippets("docs/settings.md", "yaml").fetch(0), "engines/a/app/a.rb" => "").steelyard("lint")
     expect(JSON.parse(project.read("tmp/steelyard.json"))).to include("warnings" => [])
   end
 end

@@ -31,13 +31,16 @@ RSpec.describe "steelyard lint" do
         # @param size The count
         # @return Array<Integer> !
         def bare(name, size) = nil
+        # Calls the handler with:
+        #   @param [String] message
+        def handle(handler) = nil
         # @param: name [String] !
         # @return[String] !
         def punctuated(name) = nil
         # Prose.
         #  @param name [String] !
         # @return count [Integer] !
-        attr_accessor :name
+        def indented(name) = nil
         # @example
         #   @return [String]
         #

@@ -1,6 +1,27 @@
 # frozen_string_literal: true
 
 RSpec.describe "definitions" do
+  it "checks accessors in the manner of Active Support on the class and on its instances" do
+    expect_findings(<<~'RUBY')
+      class Module
+        def mattr_accessor(*names, instance_writer: true)
+          names.each do |name|
+            module_eval "def self.#{name} = @@#{name}\ndef self.#{name}=(value); @@#{name} = value; end\ndef #{name} = @@#{name}"
+            module_eval "def #{name}=(value); @@#{name} = value; end" if instance_writer
+          end
+        end
+      end
+      class Config
+        # @return [Integer]
+        mattr_accessor :timeout, :retries, instance_writer: false
+      end
+      Config.timeout = 1; Config.timeout
+      Config.retries = "3" #~ param Config.retries= retries
+      Config.retries #~ return Config.retries
+      Config.new.retries #~ return Config#retries
+    RUBY
+  end
+
   it "finds a def wherever it stands" do
     expect_findings(<<~'RUBY')
       module Concern
