@@ -97,15 +97,18 @@ impl Sources {
         for glob in globs {
             let whole = base.join(&glob);
             let wild = glob.find(['*', '?', '[']).filter(|_| !whole.exists());
-            self.patterns.push(
-                match wild.map(|at| glob.split_at(glob[..at].rfind('/').map_or(0, |slash| slash + 1))) {
-                    Some((folder, rest)) => {
-                        compile(rest).map_err(|error| refuse(error.kind()))?;
-                        Pattern::new(&base.join(folder), Some(rest))
-                    }
-                    None => Pattern::new(&whole, whole.is_dir().then_some("**/*.rb")),
-                },
-            );
+            let Some(at) = wild else {
+                self.patterns.push(Pattern::new(&whole, whole.is_dir().then_some("**/*.rb")));
+                continue;
+            };
+            let (folder, rest) = glob.split_at(glob[..at].rfind('/').map_or(0, |slash| slash + 1));
+            compile(rest).map_err(|error| refuse(error.kind()))?;
+            self.patterns.push(Pattern::new(&base.join(folder), Some(rest)));
+            // Such as `engines/*/app`.
+            if !rest.ends_with('*') && rest.rsplit('/').next().is_some_and(|name| !name.contains('.')) {
+                let below = format!("{}/**/*.rb", rest.trim_end_matches('/'));
+                self.patterns.push(Pattern::new(&base.join(folder), Some(&below)));
+            }
         }
         Ok(())
     }

@@ -20,9 +20,10 @@ const HEAP: [(&str, &str); 3] = [
 ];
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
-const READER_SOURCE: [&str; 15] = [
+const READER_SOURCE: [&str; 16] = [
     include_str!("../../ruby/steelyard/reader/bodies.rb"),
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
+    include_str!("../../ruby/steelyard/reader/declarations.rb"),
     include_str!("../../ruby/steelyard/reader/job.rb"),
     include_str!("../../ruby/steelyard/reader/parser_repairs.rb"),
     include_str!("../../ruby/steelyard/reader/parser_shortcuts.rb"),

@@ -24,6 +24,7 @@ RSpec.describe "settings" do
     expect(findings({ ".yardopts" => "--title 'lib'\n{lib,src}/*.rb --exclude ^lib/\n- README.md" })).to eq(["param Object#b"])
     expect(findings({ ".steelyard.yml" => "\uFEFFpaths: lib\r\n" }).size).to eq(3)
     expect(findings({}, "--path", "s*/**/*.rb")).to eq(["param Object#b"])
+    expect(findings({}, "--path", "s*c")).to eq(["param Object#b"])
   end
 
   it "load the tags and scripts of .yardopts" do

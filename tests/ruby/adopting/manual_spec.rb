@@ -20,15 +20,17 @@ RSpec.describe "The manual on adopting, CI and reports" do
       module Shop
         class Cart
           # @param count [Integer]
+          def add(count) = count
+
           # @return [String]
-          def add(count) = nil
+          def note = nil
 
           def size = 1
         end
       end
     RUBY
       require "cart"
-      RSpec.describe("a cart") { it("adds") { Shop::Cart.new.then { [_1.add("1"), _1.size] } } }
+      RSpec.describe("a cart") { it("adds") { Shop::Cart.new.then { [_1.add("1"), _1.note, _1.size] } } }
     SPEC
   end
 
