@@ -23,9 +23,10 @@ end
 Steelyard::Suite.start
 Steelyard::Suite.report_at_exit
 
+# After any `config.include`, RSpec makes a module for each example, which slows a whole suite.
+RSpec::Core::ExampleGroup.include(Steelyard::ForallHelper::ForRSpec, Steelyard::FuzzMatcher::Helper)
+
 RSpec.configure do |config|
-  config.include Steelyard::ForallHelper::ForRSpec
-  config.include Steelyard::FuzzMatcher::Helper
   config.backtrace_exclusion_patterns << /#{Regexp.escape(__dir__)}/
   config.before(:suite) do
     config.reporter.register_listener(Steelyard::RSpecListener, :example_started, :example_finished)

@@ -104,15 +104,24 @@ fn deliver(ruby: &Ruby, id: u64) -> Result<u8, Error> {
     let session = SESSIONS.get(ruby).running.borrow().get(&id).cloned();
     let Some(session) = session.filter(|session| session.role() == Role::Reporter) else { return Ok(0) };
     take(ruby, id)?;
-    Ok(session.conclude(ruby)?.publish(session.config(), std::io::stderr()))
+    let status = session.conclude(ruby)?.publish(session.config(), std::io::stderr());
+    session.leave_behind();
+    Ok(status)
 }
 
 /// At exit: hands findings to the parent, or clears up after forks.
 fn wind_up(ruby: &Ruby) -> Result<(), Error> {
-    let (running, joined) = (&SESSIONS.get(ruby).running, super::child::joined(ruby));
-    let sessions = running.take();
-    running.borrow_mut().extend(joined.and_then(|id| Some((id, sessions.get(&id)?.clone()))));
-    sessions.values().try_for_each(|session| session.conclude(ruby).map(drop))
+    let joined = super::child::joined(ruby);
+    let sessions = SESSIONS.get(ruby).running.borrow().clone();
+    for (id, session) in sessions {
+        if session.role() == Role::Contributor {
+            session.conclude(ruby)?;
+        }
+        if Some(id) != joined {
+            take(ruby, id)?.leave_behind();
+        }
+    }
+    Ok(())
 }
 
 fn enter_test(ruby: &Ruby, id: RString, instance: Value) {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
-use magnus::{Error, Ruby, Value};
+use magnus::{Error, RModule, Ruby, Value};
 
 use super::node::{Fit, Node};
 use super::stand_in::StandIn;
@@ -25,18 +25,25 @@ pub struct Context<'a> {
     pub ruby: &'a Ruby,
     /// What `self` in a type stands for. Where that is not known, it admits the instances of the method's owner.
     pub receiver: Value,
+    pub(super) trusts_names: bool,
 }
 
 impl<'a> Context<'a> {
     /// A context in a method that was called on `receiver`.
     #[inline]
     pub fn new(ruby: &'a Ruby, receiver: Value) -> Self {
-        Self { ruby, receiver }
+        Self { ruby, receiver, trusts_names: false }
     }
 
     /// A context outside any method.
     pub fn detached(ruby: &'a Ruby) -> Self {
-        Self { ruby, receiver: ruby.qnil().as_value() }
+        Self::new(ruby, ruby.qnil().as_value())
+    }
+
+    /// Takes names to mean what they last did, unless the project has defined a module since. That is much quicker,
+    /// but blind to a `const_set`, so a mismatch found this way must not be the first word on a violation.
+    pub fn trusting_names(self) -> Self {
+        Self { trusts_names: true, ..self }
     }
 }
 
@@ -150,7 +157,7 @@ impl Matcher {
     /// The careful test.
     #[cold]
     pub fn examine(&self, cx: Context<'_>, value: Value) -> Result<Option<Mismatch>, Error> {
-        if !self.refresh(cx.ruby)? {
+        if !self.refresh(cx)? {
             self.undecided.set(self.undecided.get().saturating_add(1));
             if self.undecided.get() > EAGER_RETRIES {
                 self.accepted.add_class_of(value);
@@ -168,26 +175,32 @@ impl Matcher {
                     Some(_) => {}
                 }
             }
-            match stand_in {
-                StandIn::Wrapper(target) => subject = target,
-                StandIn::None if depth == 0 => {
-                    self.plain.add_class_of(value);
-                    return Ok(Some(best));
+            let is_plain = match stand_in {
+                StandIn::Wrapper(target) => {
+                    subject = target;
+                    continue;
                 }
-                _ => return Ok(Some(best)),
+                StandIn::None => true,
+                StandIn::Claimant { has_own_is_a } => !has_own_is_a && !self.nodes.iter().any(Node::has_duck),
+                _ => false,
+            };
+            // One module may stand for itself where another of its class does not.
+            if is_plain && depth == 0 && RModule::from_value(value).is_none() {
+                self.plain.add_class_of(value);
             }
+            return Ok(Some(best));
         }
         Ok(None)
     }
 
     /// Resolves the alternatives' names again, and says whether all of them mean something.
-    fn refresh(&self, ruby: &Ruby) -> Result<bool, Error> {
-        self.nodes.iter().try_fold(true, |known, node| Ok(node.refresh(ruby)? && known))
+    fn refresh(&self, cx: Context<'_>) -> Result<bool, Error> {
+        self.nodes.iter().try_fold(true, |known, node| Ok(node.refresh(cx)? && known))
     }
 
     /// Whether instances of `module` fit, as far as a class alone can tell.
     pub(super) fn admits_class(&self, cx: Context<'_>, module: Value) -> Result<bool, Error> {
-        Ok(!self.refresh(cx.ruby)? || self.covers(module))
+        Ok(!self.refresh(cx)? || self.covers(module))
     }
 
     /// Like [`Self::admits_class`], by the names as last resolved.

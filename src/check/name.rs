@@ -1,11 +1,12 @@
 //! A name in a type, and the classes that it stood for when last looked up.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use magnus::{Error, RModule, Ruby, Value};
 
-use crate::resolve::{Resolution, Scope};
+use super::Context;
+use crate::resolve::{self, Resolution, Scope};
 use crate::types::Type;
 use crate::vm::{Held, object};
 
@@ -13,6 +14,8 @@ pub(super) struct Name {
     text: String,
     scope: Rc<Scope>,
     resolution: RefCell<Resolution>,
+    /// The generation of the project's modules that it was resolved in.
+    generation: Cell<u64>,
 }
 
 impl Name {
@@ -20,6 +23,7 @@ impl Name {
         Ok(Self {
             text: text.to_owned(),
             scope: scope.clone(),
+            generation: Cell::new(resolve::generation(ruby)),
             resolution: scope.resolve(ruby, text)?.into(),
         })
     }
@@ -33,11 +37,17 @@ impl Name {
     }
 
     /// Looks the name up again, which follows reloads, and says whether values can be judged by it.
-    pub fn refresh(&self, ruby: &Ruby) -> Result<bool, Error> {
-        let resolution = self.scope.resolve(ruby, &self.text)?;
-        let known = !resolution.is_unknown() && !resolution.unloaded;
-        self.resolution.replace(resolution);
-        Ok(known)
+    pub fn refresh(&self, cx: Context<'_>) -> Result<bool, Error> {
+        let is_known = || {
+            let resolution = self.resolution.borrow();
+            !resolution.is_unknown() && !resolution.unloaded
+        };
+        let generation = resolve::generation(cx.ruby);
+        if !(cx.trusts_names && self.generation.get() == generation && is_known()) {
+            self.resolution.replace(self.scope.resolve(cx.ruby, &self.text)?);
+            self.generation.set(generation);
+        }
+        Ok(is_known())
     }
 
     /// Whether the name has never meant anything. A class that a test defined and removed did.
@@ -72,8 +82,8 @@ impl Name {
         let resolution = self.resolution.borrow();
         let names: Vec<_> =
             resolution.modules.iter().filter_map(|module| object::name(module.get())).collect();
-        let suffix = format!("::{}", self.text);
+        let is_guess = |name: &str| name.strip_suffix(&self.text).is_some_and(|start| start.ends_with("::"));
         let mut ancestors = object::ancestors(class).into_iter().filter_map(object::name);
-        ancestors.any(|name| names.contains(&name) || (resolution.guessed && name.ends_with(&suffix)))
+        ancestors.any(|name| names.contains(&name) || (resolution.guessed && is_guess(&name)))
     }
 }

@@ -178,8 +178,13 @@ impl Node {
         Ok((!fits).then(|| Mismatch::whole(value)))
     }
 
-    pub fn refresh(&self, ruby: &Ruby) -> Result<bool, Error> {
-        self.name().map_or(Ok(true), |name| name.refresh(ruby))
+    pub fn refresh(&self, cx: Context<'_>) -> Result<bool, Error> {
+        self.name().map_or(Ok(true), |name| name.refresh(cx))
+    }
+
+    /// Whether it asks what a value responds to.
+    pub fn has_duck(&self) -> bool {
+        matches!(self, Self::Duck(_) | Self::All(_))
     }
 
     /// Whether `module` may stand in `Class<this>`. Only a name can rule a class out.

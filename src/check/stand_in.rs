@@ -1,6 +1,6 @@
 //! Values that play the part of another class: doubles, delegators and objects that claim it.
 
-use magnus::value::{Id, ReprValue};
+use magnus::value::{Id, LazyId, ReprValue};
 use magnus::{Error, RString, Ruby, StaticSymbol, Value};
 
 use crate::resolve::constant_at;
@@ -18,13 +18,24 @@ pub(super) enum StandIn {
     /// For this object: a Delegator, or a double of one object.
     Wrapper(Value),
     /// For what its own `is_a?` or `respond_to?` says.
-    Claimant,
+    Claimant { has_own_is_a: bool },
 }
 
 impl StandIn {
     pub fn of(ruby: &Ruby, value: Value) -> Result<Self, Error> {
-        let is = |name| matches!(constant_at(ruby, name), Some(Constant::Value(class)) if object::is_a(value, class));
-        let overrides = |method| object::overrides(value, ruby.intern(method));
+        static QUESTIONS: [LazyId; 4] = [
+            LazyId::new("method_missing"),
+            LazyId::new("is_a?"),
+            LazyId::new("respond_to?"),
+            LazyId::new("respond_to_missing?"),
+        ];
+        let own @ [has_own_method_missing, has_own_is_a, ..] =
+            QUESTIONS.each_ref().map(|method| object::overrides(value, LazyId::get_inner_with(method, ruby)));
+        // Every double and every Delegator has a `method_missing`.
+        let is = |name| {
+            has_own_method_missing
+                && matches!(constant_at(ruby, name), Some(Constant::Value(class)) if object::is_a(value, class))
+        };
         Ok(if is("RSpec::Mocks::VerifyingDouble") {
             match doubled(ruby, value) {
                 Some(class) if is("RSpec::Mocks::InstanceVerifyingDouble") && object::is_module(class) => {
@@ -48,9 +59,8 @@ impl StandIn {
             Self::Anything
         } else if is("Delegator") {
             Self::delegator(ruby, value)?
-        } else if ["is_a?", "respond_to?", "respond_to_missing?", "method_missing"].into_iter().any(overrides)
-        {
-            Self::Claimant
+        } else if own.contains(&true) {
+            Self::Claimant { has_own_is_a }
         } else {
             Self::None
         })
@@ -73,7 +83,7 @@ impl StandIn {
 
     /// Whether the value's own `is_a?` says that it is one of `modules`.
     pub fn claims_class(&self, ruby: &Ruby, value: Value, modules: &[Held]) -> Result<bool, Error> {
-        if !matches!(self, Self::Claimant) || !object::overrides(value, ruby.intern("is_a?")) {
+        if !matches!(self, Self::Claimant { has_own_is_a: true }) {
             return Ok(false);
         }
         for module in modules {
@@ -89,16 +99,16 @@ impl StandIn {
         let overrides = |name| object::overrides(value, ruby.intern(name));
         match self {
             Self::InstanceOf(class) => Ok(object::has_public_method(*class, method)),
-            Self::Claimant
+            Self::Claimant { .. }
                 if !object::has_public_method(object::method_table(value), ruby.intern("respond_to?")) =>
             {
                 Ok(overrides("method_missing"))
             }
-            Self::Claimant if overrides("respond_to?") || overrides("respond_to_missing?") => {
+            Self::Claimant { .. } if overrides("respond_to?") || overrides("respond_to_missing?") => {
                 says_yes(ruby, value, "respond_to?", StaticSymbol::from(method).as_value())
             }
             // A `method_missing` that does not say what it answers to may answer to anything.
-            Self::Claimant => Ok(overrides("method_missing")),
+            Self::Claimant { .. } => Ok(overrides("method_missing")),
             _ => Ok(false),
         }
     }

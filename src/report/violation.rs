@@ -167,8 +167,10 @@ impl Violation {
 
     /// Lists another test.
     pub fn add_test(&mut self, test: &str) {
-        self.tests.push(test.to_owned());
-        self.tests = first_few(std::mem::take(&mut self.tests));
+        if self.tests.get(LISTED - 1).is_none_or(|last| reading_order(test) < reading_order(last)) {
+            self.tests.push(test.to_owned());
+            self.tests = first_few(std::mem::take(&mut self.tests));
+        }
     }
 
     /// Merges those of one identity, and sorts all by their place; from fuzzing, the likeliest bugs come first.
@@ -185,12 +187,13 @@ impl Violation {
     }
 }
 
+fn reading_order(place: &str) -> (&str, Option<u32>, &str) {
+    place.rsplit_once(':').map_or((place, None, place), |(file, line)| (file, line.parse().ok(), place))
+}
+
 /// The first few `file:line` places, in reading order.
 fn first_few(mut places: Vec<String>) -> Vec<String> {
-    fn key(place: &str) -> (&str, Option<u32>, &str) {
-        place.rsplit_once(':').map_or((place, None, place), |(file, line)| (file, line.parse().ok(), place))
-    }
-    places.sort_by(|a, b| key(a).cmp(&key(b)));
+    places.sort_by(|a, b| reading_order(a).cmp(&reading_order(b)));
     places.dedup();
     places.truncate(LISTED);
     places

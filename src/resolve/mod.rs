@@ -2,7 +2,7 @@
 
 mod suffix;
 
-pub use suffix::note_project_module;
+pub use suffix::{generation, note_project_module};
 
 use magnus::value::ReprValue;
 use magnus::{Error, RArray, RString, Ruby, Value};
@@ -139,7 +139,9 @@ fn innermost(ruby: &Ruby, modules: RArray, path: &str) -> Option<Constant> {
 
 /// `path` in a module or its ancestors, but not in `Object`, which is the top level.
 fn inherited(ruby: &Ruby, module: Value, path: &str) -> Option<Constant> {
-    let ancestors = object::is_module(module).then(|| object::ancestors(module))?.into_iter();
+    let first = path.split("::").next().unwrap_or(path);
+    let ancestors =
+        object::may_inherit_constant(ruby, module, first).then(|| object::ancestors(module))?.into_iter();
     ancestors
         .take_while(|&ancestor| !object::same(ancestor, ruby.class_object()))
         .find_map(|ancestor| within(ruby, ancestor, path))

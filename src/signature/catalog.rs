@@ -22,6 +22,8 @@ pub struct SourceFile {
     pub shown: String,
     reading: Reading,
     definitions: OnceCell<Vec<Definition>>,
+    lines: OnceCell<Vec<Box<str>>>,
+    by_line: OnceCell<FxHashMap<u32, Vec<usize>>>,
 }
 
 impl SourceFile {
@@ -30,10 +32,36 @@ impl SourceFile {
         &self.reading.outline
     }
 
+    /// The text of one of its lines, to quote.
+    pub fn line(&self, number: u32) -> Option<String> {
+        let read = || {
+            let bytes = std::fs::read(&self.path).unwrap_or_default();
+            encoding_rs::UTF_8.decode(&bytes).0.lines().map(Box::from).collect()
+        };
+        self.lines.get_or_init(read).get(number.checked_sub(1)? as usize).map(ToString::to_string)
+    }
+
     /// Its methods that promise a type, or turn checks off.
     pub fn methods(self: &Rc<Self>) -> impl Iterator<Item = Method> + use<> {
-        let file = self.clone();
-        let all = (0..self.outline().entries.len()).map(move |index| Method { file: file.clone(), index });
+        self.clone().methods_among(0..self.outline().entries.len())
+    }
+
+    /// Those of its [`Self::methods`] that stand on this line.
+    pub fn methods_at(self: &Rc<Self>, line: u32) -> impl Iterator<Item = Method> {
+        let index = || {
+            let mut lines = FxHashMap::<_, Vec<_>>::default();
+            self.outline()
+                .entries
+                .iter()
+                .enumerate()
+                .for_each(|(at, entry)| lines.entry(entry.line).or_default().push(at));
+            lines
+        };
+        self.clone().methods_among(self.by_line.get_or_init(index).get(&line).into_iter().flatten().copied())
+    }
+
+    fn methods_among(self: Rc<Self>, indices: impl Iterator<Item = usize>) -> impl Iterator<Item = Method> {
+        let all = indices.map(move |index| Method { file: self.clone(), index });
         all.filter(|method| method.entry().is_typed() || method.entry().ignores.is_some())
     }
 }
@@ -131,6 +159,8 @@ impl Catalog {
             shown: self.config.root.show(path),
             reading,
             definitions: OnceCell::new(),
+            lines: OnceCell::new(),
+            by_line: OnceCell::new(),
         });
         self.files.borrow_mut().insert(path.as_os_str().into(), file.clone());
         self.index.take();

@@ -13,7 +13,7 @@ const IGNORE: &str = "steelyard:ignore";
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Outline {
     /// One for each of the sheet's definitions, in order.
-    pub entries: Vec<Entry>,
+    pub entries: Box<[Entry]>,
     /// As in the sheet.
     pub namespaces: Vec<Namespace>,
     /// As in the sheet.
@@ -45,7 +45,7 @@ pub struct Entry {
 impl Outline {
     /// Summarises the sheet of the file that reports show as `file`.
     pub fn of(sheet: &Sheet, file: &str) -> Self {
-        let entries: Vec<_> = sheet.definitions.iter().map(Entry::of).collect();
+        let entries: Box<[_]> = sheet.definitions.iter().map(Entry::of).collect();
         let warnings = problems::of(sheet, &entries, file);
         Self {
             entries,

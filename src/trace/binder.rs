@@ -1,7 +1,8 @@
 //! Keeps the sites of a session and their hooks, file by file.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
@@ -25,14 +26,15 @@ const FEW_SITES: usize = 3;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Def(usize),
-    Block(usize, usize, String),
+    /// The code, the owner and the name.
+    Block(Box<(usize, usize, String)>),
 }
 
 impl Key {
     pub fn new(code: &Code, owner: Value, name: &str) -> Self {
         let address = object::address(code.sequence());
         if code.is_block() {
-            Self::Block(address, object::address(owner), name.to_owned())
+            Self::Block(Box::new((address, object::address(owner), name.to_owned())))
         } else {
             Self::Def(address)
         }
@@ -64,7 +66,7 @@ pub(super) struct Binder {
     pub recorder: Rc<Recorder>,
     reads_frames: bool,
     sites: RefCell<FxHashMap<Key, Rc<Site>>>,
-    loadings: RefCell<FxHashMap<PathBuf, Loading>>,
+    loadings: RefCell<FxHashMap<OsString, Loading>>,
 }
 
 impl Binder {
@@ -74,9 +76,9 @@ impl Binder {
 
     fn with_loading(&self, file: &Path, action: impl FnOnce(&mut Loading)) {
         let mut loadings = self.loadings.borrow_mut();
-        match loadings.get_mut(file) {
+        match loadings.get_mut(file.as_os_str()) {
             Some(loading) => action(loading),
-            None => action(loadings.entry(file.to_owned()).or_default()),
+            None => action(loadings.entry(file.into()).or_default()),
         }
     }
 
@@ -115,6 +117,10 @@ impl Binder {
         whole: &Code,
         mut sites: Vec<Rc<Site>>,
     ) -> Result<(), Error> {
+        self.with_loading(file, |loading| {
+            loading.keys.reserve_exact(sites.len());
+            loading.hooks.reserve_exact(sites.len());
+        });
         sites.retain(|site| self.register(file, Key::Def(object::address(site.code.sequence())), site));
         if sites.len() > FEW_SITES && is_jit_on(ruby)? {
             let events =
@@ -160,10 +166,10 @@ impl Binder {
 
     /// Lets go of a file that is being loaded again, so that its old classes can be collected.
     pub fn forget(&self, ruby: &Ruby, file: &Path) -> Result<(), Error> {
-        let Some(loading) = self.loadings.borrow_mut().remove(file) else { return Ok(()) };
+        let Some(loading) = self.loadings.borrow_mut().remove(file.as_os_str()) else { return Ok(()) };
         let sites: Vec<_> =
             loading.keys.iter().filter_map(|key| self.sites.borrow_mut().remove(key)).collect();
-        self.recorder.add(summarise(ruby, &sites)?);
+        self.recorder.ledger.add(summarise(ruby, &sites)?);
         loading.attributes.iter().try_for_each(|attribute| attribute.restore(ruby))
     }
 
@@ -191,7 +197,7 @@ impl Binder {
         for (file, hook, all) in busy {
             drop(hook);
             for site in all.sites().filter(|site| !site.retire_if_proven()) {
-                self.hook(ruby, &file, site.clone(), site.code.sequence())?;
+                self.hook(ruby, file.as_ref(), site.clone(), site.code.sequence())?;
             }
         }
         Ok(())
@@ -203,10 +209,18 @@ impl Binder {
         summarise(ruby, &sites)
     }
 
+    /// Ends all checking, but leaves the hooks in place.
+    pub fn mute(&self) {
+        for loading in self.loadings.borrow().values() {
+            loading.hooks.iter().for_each(|(hook, _)| hook.mute());
+            loading.shared_hooks.iter().for_each(|(hook, _)| hook.mute());
+        }
+    }
+
     /// Leaves the program as it was.
     pub fn release(&self, ruby: &Ruby) -> Result<(), Error> {
         let files: Vec<_> = self.loadings.borrow().keys().cloned().collect();
-        files.iter().try_for_each(|file| self.forget(ruby, file))
+        files.iter().try_for_each(|file| self.forget(ruby, file.as_ref()))
     }
 }
 

@@ -171,7 +171,9 @@ impl Blocks {
 fn yield_counts(ruby: &Ruby, method: Bytecode) -> Vec<Option<usize>> {
     let mut counts = Vec::new();
     let mut note = |instruction: &Instruction| {
-        if let Some(call) = instruction.operand::<RHash>(0).filter(|_| instruction.name == "invokeblock") {
+        if instruction.name == "invokeblock"
+            && let Some(call) = instruction.operand::<RHash>(0)
+        {
             let field = |key| call.lookup::<_, usize>(ruby.sym_new(key)).unwrap_or(0);
             let has_keywords = call.get(ruby.sym_new("kw_arg")).is_some();
             counts.push(if has_keywords {

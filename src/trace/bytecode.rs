@@ -34,6 +34,7 @@ pub(crate) fn word(value: Value) -> Option<String> {
 }
 
 impl Instruction {
+    /// Asking for the wrong type raises inside Ruby, which is slow: look at the name first.
     pub fn operand<T: TryConvert>(&self, index: usize) -> Option<T> {
         T::try_convert(element(self.parts, index + 1)?).ok()
     }

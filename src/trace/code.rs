@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use magnus::value::{Lazy, ReprValue};
+use magnus::value::{Lazy, LazyId, ReprValue};
 use magnus::{Error, Module, RArray, RClass, RString, Ruby, Value};
 
 use super::bytecode::{Bytecode, word};
@@ -22,14 +22,16 @@ pub(crate) struct Code {
     pub line: u32,
     /// How frames name it, once one has been seen to run it.
     id: OnceCell<(CodeId, Held)>,
-    exits: OnceCell<Exits>,
+    exits: OnceCell<Box<Exits>>,
 }
 
 impl Code {
     pub fn new(sequence: Value) -> Result<Self, Error> {
+        static LABEL: LazyId = LazyId::new("label");
+        static FIRST_LINE: LazyId = LazyId::new("first_lineno");
         Ok(Self {
-            label: object::text(sequence.funcall("label", ())?),
-            line: sequence.funcall::<_, _, i64>("first_lineno", ())?.try_into().unwrap_or(0),
+            label: object::text(sequence.funcall(*LABEL, ())?),
+            line: sequence.funcall::<_, _, i64>(*FIRST_LINE, ())?.try_into().unwrap_or(0),
             sequence: Held::new(sequence),
             id: OnceCell::new(),
             exits: OnceCell::new(),
@@ -117,7 +119,7 @@ impl Code {
             Some(exits) => exits,
             None => {
                 let exits = Exits::of(self.bytecode()?);
-                self.exits.get_or_init(|| exits)
+                self.exits.get_or_init(|| Box::new(exits))
             }
         };
         exits.is_return(ruby, event)

@@ -105,7 +105,7 @@ pub(super) fn in_prologue(
             || (instruction.name == "setlocal" && instruction.operand(1) == Some(0));
         if is_own_local && std::mem::take(&mut expression.is_duplicated) {
             // As in `value = (unset = true)`, where the value goes on to the parameter.
-        } else if let Some(operand) = instruction.operand::<usize>(0).filter(|_| is_own_local) {
+        } else if let Some(operand) = is_own_local.then(|| instruction.operand::<usize>(0)).flatten() {
             defaults.insert(
                 operand - ENVIRONMENT_WORDS,
                 std::mem::replace(&mut expression, Expression::new(ruby)).finish(scope),

@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use magnus::{Error, Ruby, Value};
 
-use super::recorder::{Recorder, Tally};
+use super::recorder::Recorder;
 use super::shapes::{Watcher, has_contents};
+use super::tally::Tally;
 use crate::check::{Context, Matcher, Verdict};
 use crate::report::{Lineage, Misfit, Observed};
 use crate::resolve::Scope;

@@ -79,10 +79,8 @@ pub(super) struct Exits {
 impl Exits {
     pub fn of(bytecode: Bytecode) -> Self {
         let state = |instruction: &Instruction| {
-            instruction
-                .operand::<i64>(0)
-                .filter(|_| instruction.name == "throw")
-                .map_or(0, |flags| flags & THROW_STATE)
+            let flags = if instruction.name == "throw" { instruction.operand::<i64>(0) } else { None };
+            flags.map_or(0, |flags| flags & THROW_STATE)
         };
         let (mut lines, mut throws, mut returns_from_inside) =
             (FxHashMap::<u32, Line>::default(), false, false);

@@ -25,7 +25,7 @@ type Seen = (Option<Rc<Site>>, Held);
 impl FileSites {
     pub fn new(recorder: &Rc<Recorder>, sites: &[Rc<Site>]) -> Self {
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
-        sites.iter().for_each(|site| by_name.entry(site.name.clone()).or_default().push(site.clone()));
+        sites.iter().for_each(|site| by_name.entry(site.name().to_owned()).or_default().push(site.clone()));
         Self { meter: Meter::default(), recorder: recorder.clone(), by_name, by_id: RefCell::default() }
     }
 

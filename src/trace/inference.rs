@@ -122,6 +122,11 @@ impl Inference {
         self.probes.borrow().values().filter_map(|probe| probe.inferred()).collect()
     }
 
+    /// Ends all watching, but leaves the hooks in place.
+    pub fn mute(&self) {
+        self.hooks.borrow().iter().for_each(Hook::mute);
+    }
+
     /// Leaves the program as it was.
     pub fn release(&self, ruby: &Ruby) -> Result<(), Error> {
         self.hooks.take();

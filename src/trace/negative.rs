@@ -8,10 +8,12 @@ use std::rc::Rc;
 
 use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value};
+use rustc_hash::FxHashMap;
 
 use super::code::Code;
-use super::recorder::{Occurrence, Tally};
+use super::recorder::Occurrence;
 use super::subject::Origin;
+use super::tally::Tally;
 use crate::report::Violation;
 use crate::vm::{Event, Events, Handler, Held, Hook, Stack, object};
 
@@ -79,6 +81,28 @@ pub(super) struct Verdict {
     pub deliberate: Vec<Violation>,
 }
 
+/// The code that tests have called on the way to an exception. It is much the same for all, and costly to study.
+#[derive(Default)]
+struct Entries(RefCell<FxHashMap<usize, Rc<Code>>>);
+
+impl Entries {
+    /// Remembering code keeps it alive.
+    const MAX: usize = 256;
+
+    fn get(&self, sequence: Value) -> Result<Rc<Code>, Error> {
+        if let Some(known) = self.0.borrow().get(&object::address(sequence)) {
+            return Ok(known.clone());
+        }
+        let code = Rc::new(Code::new(sequence)?);
+        let mut entries = self.0.borrow_mut();
+        if entries.len() >= Self::MAX {
+            entries.clear();
+        }
+        entries.insert(object::address(code.sequence()), code.clone());
+        Ok(code)
+    }
+}
+
 pub(super) struct Test {
     pub serial: u64,
     pub id: String,
@@ -89,6 +113,7 @@ pub(super) struct Test {
     will_end: Cell<bool>,
     pending: RefCell<Vec<Pending>>,
     watches: RefCell<Vec<Hook>>,
+    entries: Rc<Entries>,
 }
 
 impl Test {
@@ -164,7 +189,11 @@ impl Test {
     }
 
     /// The code that the nearest frame of the test has called, and how many frames of it are running above that.
-    fn entry(&self, ruby: &Ruby, is_project: &dyn Fn(&str) -> bool) -> Result<Option<(Code, usize)>, Error> {
+    fn entry(
+        &self,
+        ruby: &Ruby,
+        is_project: &dyn Fn(&str) -> bool,
+    ) -> Result<Option<(Rc<Code>, usize)>, Error> {
         let above = ruby.ary_new();
         let found = ruby.debug_inspector_open(|frames| -> Result<bool, Error> {
             for at in 0..frames.backtrace_locations().len() {
@@ -183,7 +212,10 @@ impl Test {
         let Some(entry) = above.entry::<Option<Value>>(-1)?.filter(|_| found.to_bool()) else {
             return Ok(None);
         };
-        Ok(Some((Code::new(entry)?, above.into_iter().filter(|&other| object::same(other, entry)).count())))
+        Ok(Some((
+            self.entries.get(entry)?,
+            above.into_iter().filter(|&other| object::same(other, entry)).count(),
+        )))
     }
 
     pub fn verdicts(&self, passed: bool) -> Vec<Verdict> {
@@ -223,7 +255,7 @@ impl Test {
 
 /// Waits for the end of the frame that the test called.
 struct Watch {
-    code: Code,
+    code: Rc<Code>,
     depth: Cell<usize>,
     fiber: Held,
     suspects: Vec<Rc<Suspect>>,
@@ -261,6 +293,7 @@ impl Handler for Watch {
 pub(super) struct Tests {
     running: RefCell<Vec<Rc<Test>>>,
     started: Cell<u64>,
+    entries: Rc<Entries>,
 }
 
 impl Tests {
@@ -275,6 +308,7 @@ impl Tests {
             will_end: Cell::new(true),
             pending: RefCell::default(),
             watches: RefCell::default(),
+            entries: self.entries.clone(),
         }));
         self.started.get()
     }

@@ -129,7 +129,7 @@ impl Overloads {
             } else {
                 common.value
             };
-            Ok(Some(Violation { kind, expected, actual, value, ..common }))
+            Ok(Some(Violation { kind, expected, actual: actual.clone(), value, ..common }))
         })
     }
 

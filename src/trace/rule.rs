@@ -4,10 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use magnus::{Error, Ruby, Value};
+use rustc_hash::FxHashMap;
 
 use super::defaults::DefaultValue;
-use super::recorder::{Occurrence, Tally};
+use super::recorder::Occurrence;
 use super::subject::{Origin, Subject};
+use super::tally::Tally;
 use crate::check::{self, Context, Matcher, Mismatch, Verdict};
 use crate::report::{Element, Kind, Violation, Warning, WarningKind};
 use crate::signature::{ParameterKind, TypeTag};
@@ -23,6 +25,8 @@ pub(super) struct Rule {
     kind: Kind,
     name: Option<String>,
     tags: Vec<TypeTag>,
+    /// Its violations so far, by kind and by the name of the value's class.
+    tallies: RefCell<FxHashMap<(Kind, String), Rc<Tally>>>,
     /// The violation that the last bad value made, and that value's class.
     last: RefCell<Option<Rc<Tally>>>,
     last_class: ClassCache,
@@ -73,6 +77,7 @@ impl Rule {
             kind: about.kind,
             name: about.name.map(str::to_owned),
             tags,
+            tallies: RefCell::default(),
             last: RefCell::default(),
             last_class: ClassCache::default(),
             parameter: about.parameter,
@@ -113,7 +118,7 @@ impl Rule {
     fn confirm(&self) {
         let recorder = &self.subject.recorder;
         for tag in self.tags.iter().filter(|_| self.is_unconfirmed.get()) {
-            recorder.confirmed(format!(
+            recorder.ledger.confirmed(format!(
                 "{}:{}",
                 recorder.config().root.show(&tag.file),
                 tag.line.unwrap_or(0)
@@ -132,35 +137,50 @@ impl Rule {
         let is_stub = matches!(origin, Origin::Stub(_));
         let kind = if is_stub { Kind::Stub } else { self.kind };
         let is_repeat = verdict == Verdict::No && !is_stub && self.last_class.has_class_of(value);
-        let mut mismatch = None;
-        let last = self.last.borrow().clone().filter(|_| is_repeat);
-        let tally = match last {
-            Some(tally) => tally,
-            None if is_stub && self.subject.ignores(kind.name()) => return Ok(()),
-            None => {
-                mismatch = self.matcher.examine(cx, value)?;
-                if mismatch.is_none() {
-                    self.confirm();
-                    return Ok(());
-                }
-                let tally = self.subject.tally(kind, self.name.as_deref(), object::class_name(value));
-                if !is_stub {
-                    self.last_class.set_class_of(value);
-                    self.last.replace(Some(tally.clone()));
-                }
-                tally
-            }
+        let last = if is_repeat { self.last.borrow().clone() } else { None };
+        let Some(tally) = last.map_or_else(|| self.tally(cx, kind, value), |last| Ok(Some(last)))? else {
+            return Ok(());
         };
-        tally.evidence.note(cx, &self.subject.recorder, value, || {
+        tally.evidence.note(cx.trusting_names(), &self.subject.recorder, value, || {
             let types = self.tags.iter().map(|tag| as_received(&tag.ty, self.parameter));
             (Type::union(types), self.subject.scope(&self.tags[0].nesting))
         })?;
-        let describe =
-            || match mismatch.map_or_else(|| self.matcher.examine(cx, value), |known| Ok(Some(known)))? {
-                Some(mismatch) => self.describe(cx.ruby, value, origin, kind, &mismatch).map(Some),
-                None => Ok(None),
-            };
+        let describe = || {
+            let mismatch = self.matcher.examine(cx, value)?;
+            mismatch.map(|mismatch| self.describe(cx.ruby, value, origin, kind, &mismatch)).transpose()
+        };
         self.subject.recorder.count(cx.ruby, &tally, Occurrence { value, origin }, describe)
+    }
+
+    /// The violation that the value makes, if the careful test agrees that there is one.
+    #[cold]
+    fn tally(&self, cx: Context<'_>, kind: Kind, value: Value) -> Result<Option<Rc<Tally>>, Error> {
+        let fits = |cx| -> Result<bool, Error> {
+            let fits = self.matcher.examine(cx, value)?.is_none();
+            if fits {
+                self.confirm();
+            }
+            Ok(fits)
+        };
+        if (kind == Kind::Stub && self.subject.ignores(kind.name())) || fits(cx.trusting_names())? {
+            return Ok(None);
+        }
+        let key = (kind, object::class_name(value));
+        let known = self.tallies.borrow().get(&key).cloned();
+        let tally = match known {
+            Some(tally) => tally,
+            None if fits(cx)? => return Ok(None),
+            None => {
+                let tally = self.subject.tally(kind, self.name.as_deref(), key.1.clone());
+                self.tallies.borrow_mut().insert(key, tally.clone());
+                tally
+            }
+        };
+        if kind != Kind::Stub {
+            self.last_class.set_class_of(value);
+            self.last.replace(Some(tally.clone()));
+        }
+        Ok(Some(tally))
     }
 
     fn describe(

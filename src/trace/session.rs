@@ -12,6 +12,7 @@ use super::code::Code;
 use super::discovery::Discovery;
 use super::exits::expect_interrupts;
 use super::inference::Inference;
+use super::ledger::{Ledger, Role};
 use super::recorder::Recorder;
 use super::subject::Stub;
 use crate::SetupError;
@@ -22,15 +23,6 @@ use crate::vm::{self, Event, Events, Handler, Held, Hook};
 
 /// How many tests pass between two looks for hooks that have nothing to check.
 const TESTS_PER_TIDYING: u64 = 64;
-
-/// What a process does with its findings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It makes the report, with what the others have left in the spool.
-    Reporter,
-    /// It leaves them in the spool.
-    Contributor,
-}
 
 /// Checks the program from its start to its stop. Several may run at once.
 pub struct Session {
@@ -48,7 +40,7 @@ impl Session {
         role: Role,
         listener: Option<Value>,
     ) -> Result<Self, Error> {
-        let recorder = Rc::new(Recorder::new(catalog, spool, role, listener.map(Held::new)));
+        let recorder = Rc::new(Recorder::new(catalog, Ledger::new(spool, role), listener.map(Held::new)));
         if !vm::is_only_thread(ruby) {
             expect_interrupts();
         }
@@ -71,7 +63,7 @@ impl Session {
 
     /// Tells the process that reports to expect this one's findings. `program` is what it runs.
     pub fn sign_in(&self, program: &str) {
-        self.recorder().journal(|journal| journal.sign_in(program));
+        self.recorder().ledger.journal(|journal| journal.sign_in(program));
     }
 
     fn probe_of(&self, ruby: &Ruby, method: Value) -> Result<Option<Rc<super::probe::Probe>>, Error> {
@@ -100,8 +92,9 @@ impl Session {
 
     /// The violations so far, which are then counted afresh.
     pub fn take_violations(&self) -> Vec<Violation> {
-        let mut violations = self.recorder().violations();
-        self.recorder().forget_violations();
+        self.recorder().notice_fork();
+        let mut violations = self.recorder().tallies.violations();
+        self.recorder().tallies.forget();
         Violation::merge_all(&mut violations);
         violations
     }
@@ -109,6 +102,7 @@ impl Session {
     /// Hands every violation to `observer` from now on, and records none.
     pub fn observe(&self, observer: &'static dyn super::Observer) {
         self.recorder().observer.set(observer).ok();
+        self.recorder().ledger.mute();
     }
 
     /// Stops checking, and reports nothing: for a fork whose calls are not the program's.
@@ -125,12 +119,12 @@ impl Session {
 
     /// What this process does with its findings. A fork of a reporter is a contributor.
     pub fn role(&self) -> Role {
-        self.recorder().role()
+        self.recorder().ledger.role()
     }
 
     /// A test starts on this thread. `instance` is the `self` of its code.
     pub fn enter_test(&self, ruby: &Ruby, id: String, instance: Value) {
-        self.role();
+        self.recorder().notice_fork();
         if self.recorder().tests.enter(ruby, id, instance).is_multiple_of(TESTS_PER_TIDYING) {
             self.discovery.binder.drop_idle_hooks();
         }
@@ -181,16 +175,28 @@ impl Session {
         self.conclude(ruby)
     }
 
+    /// Stops checking in a process that is about to end. Taking each hook off would only keep it waiting.
+    pub fn leave_behind(self: Rc<Self>) {
+        if self.role() == Role::Reporter {
+            self.recorder().ledger.spool.remove();
+        }
+        self.hook.take();
+        self.discovery.binder.mute();
+        self.inference.iter().for_each(|inference| inference.mute());
+        std::mem::forget(self);
+    }
+
     /// The report so far. A contributor leaves it in the spool; a reporter adds what is there and clears it.
     pub fn conclude(&self, ruby: &Ruby) -> Result<Report, Error> {
         let recorder = self.recorder();
+        recorder.notice_fork();
         while recorder.tests.any_will_end() {
             recorder.end_test(ruby, false)?;
         }
-        recorder.add(self.discovery.binder.report(ruby)?);
-        recorder.warn(self.discovery.unfound());
+        recorder.ledger.add(self.discovery.binder.report(ruby)?);
+        recorder.ledger.warn(self.discovery.unfound());
         if vm::saw_other_ractor() {
-            recorder.warn([Warning::new(
+            recorder.ledger.warn([Warning::new(
                 WarningKind::Ractor,
                 "calls in Ractors other than the main one are not checked",
             )]);
@@ -199,13 +205,13 @@ impl Session {
         own.observations.inferred.extend(self.inference.iter().flat_map(|inference| inference.inferred()));
         if self.role() == Role::Contributor {
             let own = Report::merged([own]);
-            recorder.journal(|journal| journal.total(&own));
+            recorder.ledger.journal(|journal| journal.total(&own));
             return Ok(own);
         }
         let report = Report::merged(
-            [own, recorder.catalog.blank_report()].into_iter().chain(recorder.spool.reports()),
+            [own, recorder.catalog.blank_report()].into_iter().chain(recorder.ledger.spool.reports()),
         );
-        recorder.spool.remove();
+        recorder.ledger.spool.remove();
         Ok(report)
     }
 }

@@ -33,8 +33,8 @@ pub(super) struct Site {
     pub code: Code,
     pub documentation: Method,
     pub inherits: Option<Box<Override>>,
-    /// The method's name, which the code of a `define_method` does not have.
-    pub name: String,
+    /// The method's name, if its code does not have it, as that of a `define_method` does not.
+    name: Option<Box<str>>,
     recorder: Rc<Recorder>,
 }
 
@@ -43,7 +43,7 @@ impl Site {
         recorder: &Rc<Recorder>,
         documentation: Method,
         code: Code,
-        name: String,
+        name: Option<&str>,
         inherits: Option<Override>,
     ) -> Rc<Self> {
         let inherits = inherits.map(Box::new);
@@ -51,12 +51,16 @@ impl Site {
             called: Cell::new(false),
             meter: Meter::default(),
             plan: OnceCell::new(),
+            name: name.filter(|name| *name != code.label).map(Box::from),
             code,
             documentation,
             inherits,
-            name,
             recorder: recorder.clone(),
         })
+    }
+
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.code.label)
     }
 
     /// Without frames, a call event is what shows that the next return event is not a repeat.
@@ -80,7 +84,7 @@ impl Site {
         let TypedMethod { file, line, method, .. } = self.listed();
         let warning =
             Warning::new(WarningKind::PartlyChecked, "it was unhooked after `unhook_after` clean calls");
-        self.recorder.warn([warning.about(&method).at(&file, Some(line))]);
+        self.recorder.ledger.warn([warning.about(&method).at(&file, Some(line))]);
         true
     }
 
@@ -106,7 +110,7 @@ impl Site {
         let TypedMethod { file, line, method: written, .. } = self.listed();
         let module_name = module.and_then(object::name);
         let label = module_name.as_ref().map_or(written, |module| {
-            format!("{module}{}{}", if attached.is_some() { '.' } else { '#' }, self.name)
+            format!("{module}{}{}", if attached.is_some() { '.' } else { '#' }, self.name())
         });
         let documentation = self.documentation.clone();
         let subject = Rc::new(Subject {
@@ -120,7 +124,7 @@ impl Site {
         });
 
         let (signature, warnings) = self.recorder.catalog.signature(&self.documentation);
-        self.recorder.warn(warnings);
+        self.recorder.ledger.warn(warnings);
         let definition = self.documentation.definition();
         let declared = signature.parameters.as_deref().filter(|_| definition.form != Form::Def);
         let (head, scope) = match &self.inherits {
@@ -134,7 +138,7 @@ impl Site {
     /// Whether the event is from this method, and not from one defined inside it.
     pub fn runs_in(&self, ruby: &Ruby, event: Event<'_>) -> Result<bool, Error> {
         // A `define_method` is hooked as a method, whatever the label of its block.
-        let is_named = || !self.code.is_block() || word(event.method_name()).as_ref() == Some(&self.name);
+        let is_named = || !self.code.is_block() || word(event.method_name()).as_deref() == Some(self.name());
         Ok(self.code.runs_in(ruby, event)? && (self.called.get() && event.frame().is_some() || is_named()))
     }
 
@@ -162,7 +166,7 @@ impl Site {
     fn first_call(&self, ruby: &Ruby, event: Event<'_>) -> Result<&Plan, Error> {
         let plan = self.plan(ruby, event.owner())?;
         if !self.called.replace(true) {
-            self.recorder.called(self.listed());
+            self.recorder.ledger.called(self.listed());
         }
         Ok(plan)
     }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use magnus::{Error, Ruby, Value};
 
-use super::recorder::{Recorder, Tally};
+use super::recorder::Recorder;
+use super::tally::Tally;
 use crate::check;
 use crate::report::{Kind, TagSource, Violation};
 use crate::resolve::Scope;
@@ -40,7 +41,7 @@ impl Subject {
 
     pub fn tally(&self, kind: Kind, name: Option<&str>, actual: String) -> Rc<Tally> {
         self.is_broken.set(true);
-        self.recorder.tally(&self.label, kind, name, actual)
+        self.recorder.tallies.of(&self.label, kind, name, actual)
     }
 
     /// A violation of `tag` by `value`, with what every kind has.
@@ -71,7 +72,7 @@ impl Subject {
             Some(TagSource {
                 file: root.show(&tag.file),
                 line,
-                source: self.recorder.source_line(&tag.file, line)?,
+                source: self.recorder.catalog.known(&tag.file)?.line(line)?,
             })
         });
         let is_secret = check::is_secret(name.unwrap_or_else(|| self.documentation.entry().name()));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use magnus::rb_sys::AsRawValue;
-use magnus::{RArray, RHash, Ruby, Value};
+use magnus::{RArray, RHash, RObject, Ruby, Value};
 use rb_sys::VALUE;
 
 use super::ClassCache;
@@ -74,14 +74,14 @@ impl Table {
         if object::is_a(set, value(unsafe { rb_sys::rb_cSet })) {
             return Some(Self::Set(set));
         }
+        let table =
+            RObject::from_value(set).and_then(|_| RHash::from_value(object::ivar(ruby, set, "@hash")))?;
         let object::Constant::Value(class) =
             object::constant(ruby, magnus::value::ReprValue::as_value(ruby.class_object()), "Set")?
         else {
             return None;
         };
-        RHash::from_value(object::ivar(ruby, set, "@hash"))
-            .filter(|_| object::is_a(set, class))
-            .map(Self::Hash)
+        object::is_a(set, class).then_some(Self::Hash(table))
     }
 
     /// The number of entries.

@@ -1,5 +1,6 @@
 //! Notices that the process is a fork, without a system call.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
@@ -16,4 +17,21 @@ pub(super) fn init() {
 #[inline]
 pub fn fork_count() -> u32 {
     FORKS.load(Relaxed)
+}
+
+/// Tells its owner, once, that the process is a new fork.
+pub struct ForkWatch(Cell<u32>);
+
+impl Default for ForkWatch {
+    fn default() -> Self {
+        Self(Cell::new(fork_count()))
+    }
+}
+
+impl ForkWatch {
+    /// Whether there has been a fork since this was last asked.
+    #[inline]
+    pub fn has_forked(&self) -> bool {
+        self.0.replace(fork_count()) != fork_count()
+    }
 }

@@ -94,6 +94,13 @@ impl<'hook> Frame<'hook> {
         unsafe { (*self.argument).event }
     }
 
+    /// Differs between any two live threads or fibers.
+    #[inline(always)]
+    pub(super) fn context(self) -> usize {
+        // SAFETY: as in `control`.
+        unsafe { (*self.argument).context.addr() }
+    }
+
     /// The value of a return event.
     #[inline(always)]
     pub(super) fn result(self) -> Value {

@@ -30,6 +30,7 @@ struct Root;
 impl DataTypeFunctions for Root {
     fn mark(&self, _: &Marker) {
         forget_classes();
+        super::ractor::forget_context();
         // SAFETY: the collector has stopped the world.
         let ruby = unsafe { Ruby::get_unchecked() };
         for &value in &SLOTS.get(&ruby).borrow().values {

@@ -8,6 +8,7 @@ mod call;
 pub mod collection;
 #[cfg(feature = "embed")]
 pub mod embed;
+mod event;
 mod fork;
 mod frame;
 mod gc;
@@ -16,17 +17,20 @@ mod guard;
 mod hook;
 mod local;
 pub mod object;
+mod ractor;
 pub mod reflect;
 mod stack;
 
 pub use call::send;
-pub use fork::fork_count;
+pub use event::{Event, Events};
+pub use fork::{ForkWatch, fork_count};
 pub use frame::{BlockHandler, CodeId, Frame, reads_frames};
 pub use gc::{ClassCache, Held, forget_classes};
 pub use global::Global;
 pub use guard::ask;
-pub use hook::{Event, Events, Handler, Hook, saw_other_ractor};
+pub use hook::{Handler, Hook};
 pub use local::Local;
+pub use ractor::saw_other_ractor;
 pub use stack::{Place, Stack, caller_in, current_fiber, current_place, is_only_thread};
 
 use magnus::{Error, Ruby};
@@ -34,7 +38,7 @@ use magnus::{Error, Ruby};
 /// Prepares the module for a VM. Everything else here relies on it.
 pub fn init(ruby: &Ruby) -> Result<(), Error> {
     gc::init(ruby);
-    hook::init();
+    ractor::init();
     fork::init();
     reflect::init(ruby)
 }

@@ -4,6 +4,7 @@ use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue};
 use magnus::value::{Id, ReprValue};
 use magnus::{RArray, RClass, RModule, RString, Ruby, Symbol, Value};
 use rb_sys::{VALUE, ruby_special_consts as special};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(super) fn value(raw: VALUE) -> Value {
     // SAFETY: every caller passes what the VM has just returned.
@@ -135,6 +136,15 @@ pub fn symbol_text(symbol: Symbol) -> String {
     RString::from_value(value(unsafe { rb_sys::rb_sym2str(symbol.as_raw()) })).map(text).unwrap_or_default()
 }
 
+/// A hash of a symbol's name, equal to that of the same text.
+pub fn symbol_hash(symbol: Symbol) -> u64 {
+    // SAFETY: the argument is a symbol, and Ruby does not run while its name is read.
+    unsafe {
+        RString::from_value(value(rb_sys::rb_sym2str(symbol.as_raw())))
+            .map_or(0, |name| xxh3_64(name.as_slice()))
+    }
+}
+
 /// The module's permanent name. An anonymous one, and what is nested in one, has none.
 pub fn name(module: Value) -> Option<String> {
     // SAFETY: the argument is a module.
@@ -177,6 +187,21 @@ pub fn ivar_names(object: Value) -> Vec<String> {
     // SAFETY: defined for every object.
     let names = RArray::from_value(value(unsafe { rb_sys::rb_obj_instance_variables(object.as_raw()) }));
     names.into_iter().flatten().filter_map(Symbol::from_value).map(symbol_text).collect()
+}
+
+/// The names of the module's own public constants.
+pub fn constant_names(module: Value) -> Vec<String> {
+    assert!(is_module(module));
+    // SAFETY: the argument is a module.
+    let names = value(unsafe { rb_sys::rb_mod_constants(1, &rb_sys::Qfalse.into(), module.as_raw()) });
+    RArray::from_value(names).into_iter().flatten().filter_map(Symbol::from_value).map(symbol_text).collect()
+}
+
+/// Whether the module or one of its ancestors may have the constant. It loads nothing.
+pub fn may_inherit_constant(ruby: &Ruby, module: Value, name: &str) -> bool {
+    // SAFETY: the argument is a module, and the call only reads tables.
+    is_module(module)
+        && unsafe { rb_sys::rb_const_defined_from(module.as_raw(), ruby.intern(name).as_raw()) } != 0
 }
 
 /// What a module's own constant table says about a name.

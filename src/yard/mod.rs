@@ -31,8 +31,9 @@ static DEFINES_MACRO: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Reading {
     /// The summary.
     pub outline: Outline,
-    /// The [`Sheet`] behind it, which has been parsed successfully before.
-    yaml: String,
+    /// The YAML of the [`Sheet`] behind it, which has been parsed successfully before. Most is never wanted, so it
+    /// stays compressed.
+    sheet: Box<[u8]>,
     stamp: Option<Stamp>,
     /// The hash of the file's content.
     pub hash: u128,
@@ -48,7 +49,8 @@ fn stamp(path: &Path) -> Option<Stamp> {
 impl Reading {
     /// The definitions that the outline's entries stand for.
     pub fn definitions(&self) -> Vec<Definition> {
-        serde_json::from_str::<Sheet>(&self.yaml).expect("the outline was made from this text").definitions
+        let sheet = lz4_flex::block::decompress_size_prepended(&self.sheet).expect("the checksum matched");
+        serde_json::from_slice::<Sheet>(&sheet).expect("the outline was made from this text").definitions
     }
 
     /// Whether the file is as it was when read.
@@ -165,7 +167,7 @@ impl Reader {
                 .map_err(SetupError::on("understand what YARD found in", source.path))?;
             let fresh = reading.insert(Reading {
                 outline: Outline::of(&sheet, &self.root.show(source.path)),
-                yaml,
+                sheet: lz4_flex::block::compress_prepend_size(yaml.as_bytes()).into(),
                 ..Reading::default()
             });
             // A failure may end with a newer YARD, and a file that changed meanwhile is not the one that was hashed.

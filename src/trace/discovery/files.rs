@@ -4,7 +4,6 @@ use std::rc::{Rc, Weak};
 
 use magnus::{Error, Ruby};
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Discovery;
 use crate::report::{Warning, WarningKind};
@@ -13,6 +12,13 @@ use crate::signature::{Method, SourceFile};
 use crate::trace::code::Code;
 use crate::trace::site::Site;
 use crate::vm::{Event, Events, Handler, Hook, object};
+
+/// The `def`s that have not been found yet, by their [`place`].
+type Wanted<'a> = FxHashMap<(u32, u64), &'a Method>;
+
+fn place(line: u32, name: &str) -> (u32, u64) {
+    (line, xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+}
 
 impl Discovery {
     /// A file, or a string that claims to be part of one, is about to run.
@@ -27,7 +33,7 @@ impl Discovery {
             // The program must load its file whether or not the comments can be read.
             Err(error) => {
                 let warning = Warning::new(WarningKind::UnreadableFile, error.to_string());
-                self.binder.recorder.warn([warning.at(&self.catalog().config.root.show(&real), None)]);
+                self.binder.recorder.ledger.warn([warning.at(&self.catalog().config.root.show(&real), None)]);
                 return self.binder.forget(ruby, &real);
             }
         };
@@ -38,11 +44,9 @@ impl Discovery {
             self.learn(&file);
         }
         let mut sites = Vec::new();
-        let mut wanted: FxHashMap<_, _> = file
-            .methods()
-            .filter(|method| method.entry().form == Form::Def)
-            .map(|method| ((method.entry().line, method.entry().name().to_owned()), method))
-            .collect();
+        let defs: Vec<_> = file.methods().filter(|method| method.entry().form == Form::Def).collect();
+        let mut wanted: Wanted =
+            defs.iter().map(|method| (place(method.entry().line, method.entry().name()), method)).collect();
         self.search(ruby, &file, code, &mut wanted, &mut sites, false)?;
         if !wanted.is_empty() && is_new_loading {
             self.search(ruby, &file, code, &mut wanted, &mut sites, true)?;
@@ -56,7 +60,7 @@ impl Discovery {
         ruby: &Ruby,
         file: &Rc<SourceFile>,
         code: &Code,
-        wanted: &mut FxHashMap<(u32, String), Method>,
+        wanted: &mut Wanted,
         sites: &mut Vec<Rc<Site>>,
         deep: bool,
     ) -> Result<(), Error> {
@@ -65,14 +69,14 @@ impl Discovery {
             if deep || !child.is_method() {
                 self.search(ruby, file, &child, wanted, sites, deep)?;
             }
-            match wanted.remove(&(child.line, child.label.clone())) {
+            match wanted.remove(&place(child.line, &child.label)) {
                 Some(method) if method.entry().is_typed() => {
-                    self.compiled.borrow_mut().insert(xxh3_64(method.entry().label.as_bytes()));
-                    let name = child.label.clone();
-                    sites.push(Site::new(&self.binder.recorder, method, child, name, None));
+                    self.names.add_hooked(method.entry());
+
+                    sites.push(Site::new(&self.binder.recorder, method.clone(), child, None, None));
                 }
                 Some(_) => {}
-                None => may_override |= self.names.borrow().contains(child.label.as_str()),
+                None => may_override |= self.names.add_untagged(&child.label),
             }
         }
         // A block such as that of `Struct.new` may be a class body, whose end has no event of its own.

@@ -3,6 +3,7 @@
 
 mod files;
 mod modules;
+mod names;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -19,10 +20,7 @@ pub(super) struct Discovery {
     this: Weak<Self>,
     /// The real path of each path that Ruby has named, if that file is the project's.
     paths: RefCell<FxHashMap<String, Option<PathBuf>>>,
-    /// The names of all documented methods. No other method needs a second look.
-    names: RefCell<FxHashSet<Box<str>>>,
-    /// Hashes of the full names of `def`s that were hooked when compiled, which need none either.
-    compiled: RefCell<FxHashSet<u64>>,
+    names: names::Names,
     /// Methods that are found by their full name, and whether the program has been seen to have them.
     declared: RefCell<FxHashMap<String, (Method, bool)>>,
     /// The modules whose bodies have ended, among those with declared methods.
@@ -35,13 +33,12 @@ impl Discovery {
             binder,
             this: this.clone(),
             paths: RefCell::default(),
-            names: RefCell::default(),
-            compiled: RefCell::default(),
+            names: names::Names::default(),
             declared: RefCell::default(),
             visited: RefCell::default(),
         });
         discovery.binder.recorder.relief.serve(&discovery);
-        discovery.catalog().files().iter().for_each(|file| discovery.learn(file));
+        discovery.catalog().files().iter().for_each(|file| discovery.add_methods_of(file));
         discovery
     }
 
@@ -49,12 +46,15 @@ impl Discovery {
         &self.binder.recorder.catalog
     }
 
+    /// Takes up a file that is new or has changed.
     pub fn learn(&self, file: &Rc<SourceFile>) {
         self.declared.borrow_mut().retain(|_, (method, _)| method.file.path != file.path);
+        self.add_methods_of(file);
+    }
+
+    fn add_methods_of(&self, file: &Rc<SourceFile>) {
         for method in file.methods() {
-            if !self.names.borrow().contains(method.entry().name()) {
-                self.names.borrow_mut().insert(method.entry().name().into());
-            }
+            self.names.add_documented(method.entry());
             if method.entry().form == Form::Declared {
                 self.declared.borrow_mut().insert(method.entry().label.clone(), (method, false));
             }

@@ -5,20 +5,18 @@ use std::rc::Rc;
 
 use magnus::value::ReprValue;
 use magnus::{Error, RString, Ruby, Symbol, Value};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Discovery;
+use super::names::{Standing, table_hash};
 use crate::report::{TypedMethod, Warning, WarningKind};
 use crate::signature::model::Form;
 use crate::signature::{Method, Parameter, SourceFile};
 use crate::trace::attributes::{self, Swapped};
 use crate::trace::binder::Key;
-use crate::trace::bytecode::word;
 use crate::trace::code::Code;
 use crate::trace::locals::Local;
 use crate::trace::site::{Override, Site};
-use crate::vm::object::{self, Constant};
-use crate::vm::{self, Event, reflect};
+use crate::vm::{self, Event, object, reflect};
 
 /// Ruby calls these itself, and an override may take anything.
 const CONSTRUCTORS: [&str; 2] = ["initialize", "initialize_copy"];
@@ -68,44 +66,25 @@ impl Discovery {
         for table in [Some(module), reflect::singleton_of(module)?].into_iter().flatten() {
             let attached = object::attached(ruby, table);
             let owner = object::name(attached.unwrap_or(table));
+            let hash = owner.as_ref().map(|owner| table_hash(owner, attached.is_some()));
             for symbol in reflect::own_method_names(table)?.into_iter().filter_map(Symbol::from_value) {
-                let name = object::symbol_text(symbol);
-                if !self.names.borrow().contains(name.as_str()) {
-                    continue;
-                }
-                let label = owner
-                    .as_ref()
-                    .map(|owner| format!("{owner}{}{name}", if attached.is_some() { '.' } else { '#' }));
-                if label
-                    .as_ref()
-                    .is_some_and(|label| self.compiled.borrow_mut().remove(&xxh3_64(label.as_bytes())))
+                let standing = self.names.standing(hash, object::symbol_hash(symbol));
+                is_ours |= standing == Standing::Hooked;
+                if standing == Standing::Open
+                    && let Some(method) = reflect::own_method(ruby, table, symbol)?
                 {
-                    is_ours = true;
-                } else if let Some(method) = reflect::own_method(ruby, table, symbol)? {
+                    let (name, separator) =
+                        (object::symbol_text(symbol), if attached.is_some() { '.' } else { '#' });
+                    let label = owner.as_ref().map(|owner| format!("{owner}{separator}{name}"));
                     is_ours |= self.adopt(ruby, &Found { table, method, name, label }, certain)?;
                 }
             }
         }
-        if certain {
-            self.note_module(ruby, module)?;
+        if let Some(name) = object::name(module).filter(|_| certain) {
+            self.visited.borrow_mut().insert(name.clone());
+            crate::resolve::note_project_module(ruby, name);
         }
         Ok(is_ours)
-    }
-
-    fn note_module(&self, ruby: &Ruby, module: Value) -> Result<(), Error> {
-        let Some(name) = object::name(module) else { return Ok(()) };
-        let constants = reflect::as_module(ruby, module, "constants", &[ruby.qfalse().as_value()])?;
-        for constant in magnus::RArray::from_value(constants).into_iter().flatten().filter_map(word) {
-            if let Some(Constant::Value(inner)) = object::constant(ruby, module, &constant) {
-                object::name(inner)
-                    .into_iter()
-                    .filter(|inner| inner.starts_with(&name))
-                    .for_each(|inner| crate::resolve::note_project_module(ruby, inner));
-            }
-        }
-        self.visited.borrow_mut().insert(name.clone());
-        crate::resolve::note_project_module(ruby, name);
-        Ok(())
     }
 
     /// Hooks one method if anything documents it, and says whether it is the project's.
@@ -118,12 +97,9 @@ impl Discovery {
             return Ok(false);
         }
         let original = object::symbol_text(found.method.funcall("original_name", ())?);
-        let is_here = |method: &Method| {
-            method.entry().form != Form::Declared
-                && method.entry().line == line
-                && method.entry().name() == original
-        };
-        let written = file.as_ref().and_then(|file| file.methods().find(is_here));
+        let is_here =
+            |method: &Method| method.entry().form != Form::Declared && method.entry().name() == original;
+        let written = file.as_ref().and_then(|file| file.methods_at(line).find(is_here));
         // An alias shares its original's hook, so only the original's tags count.
         let documentation = written.or_else(|| declared().filter(|_| original == found.name));
         match (documentation, file) {
@@ -164,7 +140,7 @@ impl Discovery {
             ruby,
             &file,
             key,
-            Site::new(&self.binder.recorder, documentation, code, name, None),
+            Site::new(&self.binder.recorder, documentation, code, Some(&name), None),
             found.table,
             found.method,
         )
@@ -174,6 +150,7 @@ impl Discovery {
         if let Some(why) = attributes::obstacle(ruby, found.table)? {
             self.binder
                 .recorder
+                .ledger
                 .warn([unchecked(documentation, &format!("this attribute is not checked: {why}"))]);
             return Ok(None);
         }
@@ -223,7 +200,7 @@ impl Discovery {
             &self.binder.recorder,
             ancestor.documentation.clone(),
             code,
-            found.name.clone(),
+            Some(&found.name),
             Some(inherits),
         );
         self.binder.add_method(ruby, &file.path, key, site, found.table, found.method)

@@ -1,0 +1,66 @@
+//! Tells, without a call into Ruby, which of a module's methods need a second look when its body ends.
+
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::signature::Entry;
+use crate::signature::model::Form;
+
+/// What is known of a method by its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// No method of that name is documented.
+    Undocumented,
+    /// It is a typed `def` that was hooked when it was compiled.
+    Hooked,
+    /// It may be an attribute, a declared method or an override.
+    Open,
+}
+
+/// Hashes of the names of documented methods.
+#[derive(Default)]
+pub(super) struct Names {
+    /// For each, whether something other than a typed `def` may bear it.
+    documented: RefCell<FxHashMap<u64, bool>>,
+    /// Those of the hooked `def`s, each mixed with that of its owner.
+    hooked: RefCell<FxHashSet<u64>>,
+}
+
+/// Stands for the methods of a module, or those of its singleton class.
+pub(super) fn table_hash(owner: &str, is_singleton: bool) -> u64 {
+    xxh3_64_with_seed(owner.as_bytes(), 1 + u64::from(is_singleton))
+}
+
+impl Names {
+    pub fn add_documented(&self, entry: &Entry) {
+        *self.documented.borrow_mut().entry(xxh3_64(entry.name().as_bytes())).or_default() |=
+            entry.form != Form::Def;
+    }
+
+    pub fn add_hooked(&self, entry: &Entry) {
+        let (owner, is_singleton) = entry.owner();
+        self.hooked.borrow_mut().insert(table_hash(owner, is_singleton) ^ xxh3_64(entry.name().as_bytes()));
+    }
+
+    /// Notes a `def` with no tags, and says whether it may override one that has some.
+    pub fn add_untagged(&self, name: &str) -> bool {
+        self.documented
+            .borrow_mut()
+            .get_mut(&xxh3_64(name.as_bytes()))
+            .map(|is_open| *is_open = true)
+            .is_some()
+    }
+
+    /// `table` is a [`table_hash`], which an anonymous module lacks, and `name` is the hash of the method's name.
+    pub fn standing(&self, table: Option<u64>, name: u64) -> Standing {
+        match self.documented.borrow().get(&name) {
+            None => Standing::Undocumented,
+            Some(false) if table.is_some_and(|table| self.hooked.borrow().contains(&(table ^ name))) => {
+                Standing::Hooked
+            }
+            Some(_) => Standing::Open,
+        }
+    }
+}
