@@ -15,7 +15,7 @@ pub(super) struct Name {
     scope: Rc<Scope>,
     resolution: RefCell<Resolution>,
     /// The generation of the project's modules that it was resolved in.
-    generation: Cell<u64>,
+    generation: Cell<Option<u64>>,
 }
 
 impl Name {
@@ -23,8 +23,8 @@ impl Name {
         Ok(Self {
             text: text.to_owned(),
             scope: scope.clone(),
-            generation: Cell::new(resolve::generation(ruby)),
-            resolution: scope.resolve(ruby, text)?.into(),
+            generation: Cell::new(Some(resolve::generation(ruby))),
+            resolution: scope.recall(ruby, text)?.into(),
         })
     }
 
@@ -38,11 +38,8 @@ impl Name {
 
     /// Looks the name up again, which follows reloads, and says whether values can be judged by it.
     pub fn refresh(&self, cx: Context<'_>) -> Result<bool, Error> {
-        let is_known = || {
-            let resolution = self.resolution.borrow();
-            !resolution.is_unknown() && !resolution.unloaded
-        };
-        let generation = resolve::generation(cx.ruby);
+        let is_known = || self.resolution.borrow().is_settled();
+        let generation = Some(resolve::generation(cx.ruby));
         if !(cx.trusts_names && self.generation.get() == generation && is_known()) {
             self.resolution.replace(self.scope.resolve(cx.ruby, &self.text)?);
             self.generation.set(generation);
@@ -79,11 +76,17 @@ impl Name {
 
     /// Whether an ancestor of `class` bears this name: it is from before a reload, or a guess went astray.
     pub fn has_namesake(&self, class: Value) -> bool {
-        let resolution = self.resolution.borrow();
-        let names: Vec<_> =
-            resolution.modules.iter().filter_map(|module| object::name(module.get())).collect();
-        let is_guess = |name: &str| name.strip_suffix(&self.text).is_some_and(|start| start.ends_with("::"));
-        let mut ancestors = object::ancestors(class).into_iter().filter_map(object::name);
-        ancestors.any(|name| names.contains(&name) || (resolution.guessed && is_guess(&name)))
+        let is_guess = |ancestor| {
+            let name = self.resolution.borrow().guessed.then(|| object::name(ancestor)).flatten();
+            name.is_some_and(|name| name.strip_suffix(&self.text).is_some_and(|start| start.ends_with("::")))
+        };
+        let mut ancestors = object::ancestors(class).into_iter();
+        let found = ancestors
+            .any(|ancestor| self.any(|module| object::are_namesakes(ancestor, module)) || is_guess(ancestor));
+        if found {
+            // The namesake may be what the name means by now.
+            self.generation.set(None);
+        }
+        found
     }
 }

@@ -1,5 +1,6 @@
 //! A folder through which forks and child processes hand their findings to the process that reports.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::fs::{FlockOperation, flock};
 use serde::{Deserialize, Serialize};
 
-use super::{Report, Violation, Warning, WarningKind};
+use super::{Report, TypedMethod, Violation, Warning, WarningKind};
 use crate::SetupError;
 use crate::config::Config;
 
@@ -94,13 +95,18 @@ impl Spool {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Line<R> {
+#[allow(clippy::large_enum_variant)]
+enum Line<'a> {
     /// A process, by its id and program, that promises a total before it ends.
     Open(u32, String),
-    /// Something that has just happened for the first time.
-    News(R),
+    /// A violation has happened for the first time.
+    Found(Cow<'a, Violation>),
+    /// A method has been called for the first time.
+    Called(Cow<'a, TypedMethod>),
+    /// A result has fitted the `@return` at this `file:line`.
+    Confirmed(Cow<'a, str>),
     /// All that the process has found, in place of the lines before.
-    Total(R),
+    Total(Cow<'a, Report>),
 }
 
 /// One process's file. Each violation is written as it first happens, since `exit!` and `exec` skip all clean-up.
@@ -112,17 +118,27 @@ impl Journal {
         self.write(&Line::Open(std::process::id(), program.to_owned()));
     }
 
-    /// Writes down a new violation, or a method's first call.
-    pub fn news(&self, report: &Report) {
-        self.write(&Line::News(report));
+    /// Writes down a new violation.
+    pub fn found(&self, violation: &Violation) {
+        self.write(&Line::Found(Cow::Borrowed(violation)));
+    }
+
+    /// Writes down a method's first call.
+    pub fn called(&self, method: &TypedMethod) {
+        self.write(&Line::Called(Cow::Borrowed(method)));
+    }
+
+    /// Writes down that a result has fitted the `@return` at this `file:line`.
+    pub fn confirmed(&self, tag: &str) {
+        self.write(&Line::Confirmed(tag.into()));
     }
 
     /// Writes down all that the process has found.
     pub fn total(&self, report: &Report) {
-        self.write(&Line::Total(report));
+        self.write(&Line::Total(Cow::Borrowed(report)));
     }
 
-    fn write(&self, line: &Line<&Report>) {
+    fn write(&self, line: &Line<'_>) {
         let text = serde_json::to_string(line).expect("a report is plain data") + "\n";
         if let Err(error) = (&self.0).write_all(text.as_bytes()) {
             eprintln!("steelyard: cannot hand findings to the parent process: {error}");
@@ -154,13 +170,21 @@ fn read_journal(path: &Path, deadline: Instant) -> std::io::Result<Report> {
 
 /// The findings, and the process if it still owes a total. One that was killed may have left half a line.
 fn replay(bytes: &[u8]) -> (Report, Option<(u32, String)>) {
-    let (mut parts, mut owing) = (Vec::new(), None);
-    for line in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
+    let (mut news, mut total, mut owing) = (Report::default(), None, None);
+    // A total stands for all before it.
+    for line in
+        bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok())
+    {
         match line {
-            Line::Open(id, program) => owing = Some((id, program)),
-            Line::News(news) => parts.push(news),
-            Line::Total(total) => (parts, owing) = (vec![total], None),
+            Line::Open(id, program) => owing = owing.or(Some((id, program))),
+            Line::Found(violation) => news.violations.push(violation.into_owned()),
+            Line::Called(method) => news.methods.push(method.into_owned()),
+            Line::Confirmed(tag) => drop(news.observations.confirmed.insert(tag.into_owned())),
+            Line::Total(report) => {
+                total = Some(report.into_owned());
+                break;
+            }
         }
     }
-    (Report::merged(parts), owing)
+    (Report::merged(total.into_iter().chain([news])), owing)
 }

@@ -1,5 +1,6 @@
 //! Turns a name in a tag into live classes, as Ruby would from where the tag stands, loading nothing.
 
+mod memo;
 mod suffix;
 
 pub use suffix::{generation, note_project_module};
@@ -21,7 +22,7 @@ pub struct Scope {
 }
 
 /// What a name means now. A value fits if it fits any part.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Resolution {
     /// The classes and modules of that name, nearest first.
     pub modules: Vec<Held>,
@@ -37,6 +38,11 @@ impl Resolution {
     /// Whether the name means nothing at all.
     pub fn is_unknown(&self) -> bool {
         self.modules.is_empty() && self.obvious.is_none() && !self.unloaded
+    }
+
+    /// Whether values can be judged by it.
+    pub fn is_settled(&self) -> bool {
+        !self.is_unknown() && !self.unloaded
     }
 
     fn add(&mut self, found: Option<Constant>) {
@@ -117,14 +123,24 @@ impl Scope {
     }
 
     fn around_owner(&self, ruby: &Ruby, lexical: RArray, path: &str) -> Option<Constant> {
+        let innermost = lexical.into_iter().last();
         let around = |module| {
+            let name = object::name(module).unwrap_or_default();
+            // Where every namespace is written out, they are already at hand.
+            if innermost.is_some_and(|last| object::same(last, module)) && name.split("::").eq(&self.nesting)
+            {
+                return (0..lexical.len())
+                    .rev()
+                    .find_map(|at| inherited(ruby, lexical.entry(at as isize).ok()?, path));
+            }
             inherited(ruby, module, path).or_else(|| {
-                let name = object::name(module)?;
                 name.rmatch_indices("::")
                     .find_map(|(end, _)| constant_at(ruby, &format!("{}::{path}", &name[..end])))
             })
         };
-        self.owner.iter().map(Held::get).chain(lexical.into_iter().last()).find_map(around)
+        let owner = self.owner.as_ref().map(Held::get);
+        let other = innermost.filter(|&last| !owner.is_some_and(|owner| object::same(owner, last)));
+        owner.into_iter().chain(other).find_map(around)
     }
 }
 

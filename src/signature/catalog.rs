@@ -80,7 +80,7 @@ impl Method {
         &self.file.outline().entries[self.index]
     }
 
-    /// Its tags. The file's YAML is parsed when the first of them is wanted.
+    /// Its tags. The file's sheet is parsed when the first of them is wanted.
     pub fn definition(&self) -> &Definition {
         &self.file.definitions.get_or_init(|| self.file.reading.definitions())[self.index]
     }

@@ -175,7 +175,9 @@ impl Binder {
 
     /// Unhooks the methods whose tags turned out to leave nothing to check.
     pub fn drop_idle_hooks(&self) {
-        self.unhook(Site::is_idle);
+        if self.recorder.has_idle_site.take() {
+            self.unhook(Site::is_idle);
+        }
     }
 
     fn unhook(&self, is_done: impl Fn(&Site) -> bool) {

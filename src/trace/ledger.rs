@@ -58,19 +58,14 @@ impl Ledger {
     }
 
     pub fn called(&self, method: TypedMethod) {
-        self.announce(Report { methods: vec![method], ..Report::default() });
+        self.journal(|journal| journal.called(&method));
+        self.add(Report { methods: vec![method], ..Report::default() });
     }
 
     /// A result has fitted the `@return` at this `file:line`.
     pub fn confirmed(&self, tag: String) {
-        let mut news = Report::default();
-        news.observations.confirmed.insert(tag);
-        self.announce(news);
-    }
-
-    fn announce(&self, news: Report) {
-        self.journal(|journal| journal.news(&news));
-        self.add(news);
+        self.journal(|journal| journal.confirmed(&tag));
+        self.entries.borrow_mut().observations.confirmed.insert(tag);
     }
 
     pub fn warn(&self, warnings: impl IntoIterator<Item = Warning>) {

@@ -42,8 +42,14 @@ impl Plan {
         code: &Code,
         scope: &Rc<Scope>,
     ) -> Result<Self, Error> {
-        let bytecode = code.bytecode()?;
-        let locals = Local::compiled(ruby, bytecode, scope)?;
+        // Listing the bytecode is the costliest step here, and a result alone does not need it.
+        let takes_anything = !signature.contract.params.is_empty()
+            || !signature.contract.options.is_empty()
+            || !signature.overloads.is_empty()
+            || signature.contract.describes_block();
+        let bytecode = takes_anything.then(|| code.bytecode()).transpose()?;
+        let locals = bytecode.map_or(Ok(Vec::new()), |bytecode| Local::compiled(ruby, bytecode, scope))?;
+        let head = head.filter(|_| takes_anything);
         let own: Vec<_> = locals.iter().map(|local| local.parameter.clone()).collect();
         let names = names_in_tags(&own, head);
         let overloads = Overloads::new(ruby, subject, signature, &locals, &names)?;
@@ -66,8 +72,8 @@ impl Plan {
             None => (Checks::new(ruby, subject, &contract, &locals, &names)?, None),
         };
         let returns = if overloads.is_some() { Vec::new() } else { signature.contract.returns.clone() };
-        let blocks = match block_contract(signature).filter(|_| !code.is_block()) {
-            Some((contract, fitting)) => {
+        let blocks = match block_contract(signature).zip(bytecode).filter(|_| !code.is_block()) {
+            Some(((contract, fitting), bytecode)) => {
                 Blocks::new(ruby, subject, contract, bytecode)?.map(|blocks| (blocks, fitting))
             }
             None => None,
@@ -101,12 +107,13 @@ impl Plan {
     /// Whether the classes of the arguments alone show that the call is fine.
     #[inline(always)]
     pub fn knows_call(&self, frame: Frame<'_>) -> bool {
+        // A loop, since `all` is not inlined.
+        for one in &self.checks.parameters {
+            if one.from_end == 0 || !one.rule.matcher.knows(frame.local(one.from_end)) {
+                return false;
+            }
+        }
         self.is_plain
-            && self
-                .checks
-                .parameters
-                .iter()
-                .all(|one| one.from_end != 0 && one.rule.matcher.knows(frame.local(one.from_end)))
     }
 
     /// Whether the class of the result alone shows that the return is fine.

@@ -49,6 +49,8 @@ pub(super) struct Recorder {
     /// How many exceptions have been raised.
     pub raises: Cell<u64>,
     pub unwound: Unwound,
+    /// A hooked method has turned out to have nothing to check.
+    pub has_idle_site: Cell<bool>,
     /// The first violation that was raised since someone last asked.
     pub raised: Cell<Option<Box<Violation>>>,
     reaction: Reaction,
@@ -70,6 +72,7 @@ impl Recorder {
             observer: OnceCell::new(),
             bad_calls: BadCalls::default(),
             raises: Cell::new(0),
+            has_idle_site: Cell::new(false),
             unwound: Unwound::default(),
             raised: Cell::default(),
             forks: ForkWatch::default(),
@@ -159,9 +162,7 @@ impl Recorder {
 
     fn announce(&self, ruby: &Ruby, news: Option<Violation>) -> Result<(), Error> {
         let Some(violation) = news else { return Ok(()) };
-        self.ledger.journal(|journal| {
-            journal.news(&Report { violations: vec![violation.clone()], ..Report::default() })
-        });
+        self.ledger.journal(|journal| journal.found(&violation));
         if self.reaction != Reaction::Log
             || self.is_accepted(&violation)
             || !self.ledger.spool.claim(&violation)

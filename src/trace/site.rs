@@ -167,6 +167,7 @@ impl Site {
         let plan = self.plan(ruby, event.owner())?;
         if !self.called.replace(true) {
             self.recorder.ledger.called(self.listed());
+            self.recorder.has_idle_site.set(self.recorder.has_idle_site.get() || plan.is_idle());
         }
         Ok(plan)
     }

@@ -152,6 +152,18 @@ pub fn name(module: Value) -> Option<String> {
     RString::from_value(name).map(text).filter(|name| !name.starts_with('#'))
 }
 
+/// Whether two modules have the same name.
+pub fn are_namesakes(a: Value, b: Value) -> bool {
+    // SAFETY: both arguments are modules, and Ruby does not run while their names are compared.
+    is_module(a)
+        && is_module(b)
+        && unsafe {
+            let [a, b] =
+                [a, b].map(|module| RString::from_value(value(rb_sys::rb_mod_name(module.as_raw()))));
+            a.zip(b).is_some_and(|(a, b)| a.as_slice() == b.as_slice())
+        }
+}
+
 /// The name of the object's class, or of its nearest superclass that has one.
 pub fn class_name(object: Value) -> String {
     let class = class(object);

@@ -1,8 +1,11 @@
 //! The call stack as a profiler sees it: public API that allocates nothing.
 
+use std::cell::RefCell;
+
 use magnus::{RString, Ruby, TryConvert};
 use rb_sys::VALUE;
 
+use super::Global;
 use super::object::{text, value};
 
 /// A line in a method, or in a block outside any. A method's blocks count as the method.
@@ -74,25 +77,22 @@ pub struct Stack(Vec<Place>);
 
 impl Stack {
     /// The stack now.
-    pub fn capture(_: &Ruby) -> Self {
-        let mut room = 128;
+    pub fn capture(ruby: &Ruby) -> Self {
+        /// Room for the frames, as large as the deepest stack so far.
+        static BUFFERS: Global<RefCell<(Vec<VALUE>, Vec<i32>)>> = Global::new();
+        let (codes, lines) = &mut *BUFFERS.get(ruby).borrow_mut();
         loop {
-            let (mut codes, mut lines) = (vec![0; room], vec![0; room]);
             // SAFETY: both buffers have that much room.
-            let count =
-                unsafe { rb_sys::rb_profile_frames(0, room as i32, codes.as_mut_ptr(), lines.as_mut_ptr()) }
-                    as usize;
-            if count < room {
+            let count = unsafe {
+                rb_sys::rb_profile_frames(0, codes.len() as i32, codes.as_mut_ptr(), lines.as_mut_ptr())
+            } as usize;
+            if count < codes.len() {
                 return Self(
-                    codes
-                        .into_iter()
-                        .zip(lines)
-                        .take(count)
-                        .map(|(code, line)| Place { code, line })
-                        .collect(),
+                    codes[..count].iter().zip(&*lines).map(|(&code, &line)| Place { code, line }).collect(),
                 );
             }
-            room *= 4;
+            codes.resize(2 * count + 128, 0);
+            lines.resize(codes.len(), 0);
         }
     }
 

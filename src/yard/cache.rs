@@ -1,4 +1,4 @@
-//! One file for each source file: a checksum, the outline on one line, then the reader's YAML, compressed.
+//! One file for each source file: a checksum, the outline on one line, then the reader's sheet, compressed.
 
 use std::path::{Path, PathBuf};
 

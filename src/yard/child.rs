@@ -20,7 +20,7 @@ const HEAP: [(&str, &str); 3] = [
 ];
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
-const READER_SOURCE: [&str; 16] = [
+const READER_SOURCE: &[&str] = &[
     include_str!("../../ruby/steelyard/reader/bodies.rb"),
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
     include_str!("../../ruby/steelyard/reader/declarations.rb"),
@@ -32,6 +32,7 @@ const READER_SOURCE: [&str; 16] = [
     include_str!("../../ruby/steelyard/reader/sheet.rb"),
     include_str!("../../ruby/steelyard/reader/source_file.rb"),
     include_str!("../../ruby/steelyard/reader/syntax.rb"),
+    include_str!("cache.rs"),
     include_str!("../signature/model.rs"),
     include_str!("../signature/outline.rs"),
     include_str!("../signature/problems.rs"),
@@ -84,7 +85,7 @@ impl Job {
 
     pub fn hash_into(&self, hash: &mut Xxh3) {
         let words =
-            READER_SOURCE.into_iter().chain(self.tags.iter().chain(&self.plugins).map(String::as_str));
+            READER_SOURCE.iter().copied().chain(self.tags.iter().chain(&self.plugins).map(String::as_str));
         words.for_each(|word| hash.update(word.as_bytes()));
         let stored = self
             .registry

@@ -1,4 +1,4 @@
-//! Has YARD read the comments in child processes, and caches the YAML that they write by file content.
+//! Has YARD read the comments in child processes, and caches the sheets that they write by file content.
 
 mod cache;
 mod child;
@@ -31,7 +31,7 @@ static DEFINES_MACRO: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Reading {
     /// The summary.
     pub outline: Outline,
-    /// The YAML of the [`Sheet`] behind it, which has been parsed successfully before. Most is never wanted, so it
+    /// The text of the [`Sheet`] behind it, which has been parsed successfully before. Most is never wanted, so it
     /// stays compressed.
     sheet: Box<[u8]>,
     stamp: Option<Stamp>,
@@ -160,14 +160,14 @@ impl Reader {
             }
         }
         let files: Vec<_> = missing.iter().map(|(source, ..)| (source.path, source.size)).collect();
-        for ((source, slot, reading), yaml) in
+        for ((source, slot, reading), text) in
             missing.into_iter().zip(child::run(&self.runtime, &self.job, &files)?)
         {
-            let sheet: Sheet = serde_json::from_str(&yaml)
+            let sheet: Sheet = serde_json::from_str(&text)
                 .map_err(SetupError::on("understand what YARD found in", source.path))?;
             let fresh = reading.insert(Reading {
                 outline: Outline::of(&sheet, &self.root.show(source.path)),
-                sheet: lz4_flex::block::compress_prepend_size(yaml.as_bytes()).into(),
+                sheet: lz4_flex::block::compress_prepend_size(text.as_bytes()).into(),
                 ..Reading::default()
             });
             // A failure may end with a newer YARD, and a file that changed meanwhile is not the one that was hashed.

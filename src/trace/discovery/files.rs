@@ -2,6 +2,7 @@
 
 use std::rc::{Rc, Weak};
 
+use magnus::value::ReprValue;
 use magnus::{Error, Ruby};
 use rustc_hash::FxHashMap;
 
@@ -111,8 +112,10 @@ struct BodyEnd(Weak<Discovery>, Code);
 
 impl Handler for BodyEnd {
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
+        // The block of a `define_method` has a method's name, and ends with each call.
+        let is_body = object::is_module(event.receiver()) && event.method_name().is_nil();
         match self.0.upgrade() {
-            Some(discovery) if object::is_module(event.receiver()) && self.1.runs_in(ruby, event)? => {
+            Some(discovery) if is_body && self.1.runs_in(ruby, event)? => {
                 discovery.visit(ruby, event.receiver(), true).map(drop)
             }
             _ => Ok(()),

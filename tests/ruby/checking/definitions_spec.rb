@@ -22,6 +22,29 @@ RSpec.describe "definitions" do
     RUBY
   end
 
+  it "finds an attribute or an override that replaces a typed def in a reopened class" do
+    expect_findings(<<~'RUBY')
+      class Base
+        # @return [Integer]
+        def age = 1
+      end
+      class Pet < Base
+        # @return [String]
+        def name = "Rex"
+        # @return [Float]
+        def age = 1.5
+      end
+      $VERBOSE = nil
+      class Pet
+        # @return [Symbol]
+        attr_reader :name
+        def age = 1.5
+      end
+      Pet.new.name #~ return Pet#name
+      Pet.new.age #~ return Pet#age
+    RUBY
+  end
+
   it "finds a def wherever it stands" do
     expect_findings(<<~'RUBY')
       module Concern

@@ -78,6 +78,23 @@ RSpec.describe "names" do
     RUBY
   end
 
+  it "judges by what a constant holds now, even after a violation of it" do
+    result = expect_findings(<<~'RUBY')
+      module Shop
+        Price = Integer
+        # @param price [Price]
+        def self.charge(price) = price
+        # @param price [Price]
+        def self.refund(price) = price
+      end
+      Shop.charge(1); Shop.charge(:free) #~ param Shop.charge price
+      Shop.send(:remove_const, :Price)
+      Shop.const_set(:Price, Float)
+      Shop.charge(1.5); Shop.refund(1.5)
+    RUBY
+    expect(result.report["violations"].map { _1.values_at("actual", "count") }).to eq([["Symbol", 1]])
+  end
+
   it "accepts stand-ins, and sends a proxy no message" do
     expect_findings(<<~'RUBY')
       require "delegate"
