@@ -186,10 +186,11 @@ impl Compiler<'_> {
             "IO" => {
                 // It must fit the pipe's buffer, or the write would block.
                 let text = Gen::string(Alphabet::Unicode, Length { min: 0, max: Some(32) });
-                Gen::template(
+                let readable = Gen::template(
                     "IO.pipe.then { |reader, writer| writer.write({0}); writer.close; reader }",
                     vec![text],
-                )
+                );
+                Gen::one_of(vec![Gen::template("File.open(File::NULL, \"r+\")", Vec::new()), readable])
             }
             "Encoding" => Gen::template(
                 "Encoding.find({0})",

@@ -1,14 +1,13 @@
 //! `coarbitrary`: a chain of variants over a value's structure, the same in every process.
 
-use magnus::block::Proc;
 use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, Exception, Fixnum, Float, RArray, RString, Ruby, Symbol, Value};
 
 use super::Gen;
-use super::shape::{Shape, Trail, elements, is_literal, read};
+use super::shape::{Shape, Trail, elements, is_literal, proc_identity, read};
 use crate::api::errors::error;
 use crate::quickcheck::Seed;
-use crate::vm::{object, reflect};
+use crate::vm::object;
 
 static COARBITRARY: LazyId = LazyId::new("coarbitrary");
 
@@ -78,8 +77,8 @@ impl Chain<'_> {
             Shape::Record(names, parts) | Shape::Object(names, parts) => {
                 if Exception::from_value(value).is_some() {
                     parts.push(value.funcall::<_, _, Value>("message", ())?)?;
-                } else if Proc::from_value(value).is_some() {
-                    parts.push(reflect::source_location(value)?.map(|(_, line)| line))?;
+                } else if let Some(identity) = proc_identity(self.ruby, value)? {
+                    parts.push(identity)?;
                 }
                 self.in_order(of_class().variant_of(names.join(" ").as_bytes()), parts)
             }

@@ -1,9 +1,11 @@
 //! What a value is made of: the one view that digests, source code and patterns share.
 
+use magnus::block::Proc;
 use magnus::value::ReprValue;
 use magnus::{Error, Float, Integer, RArray, RHash, RString, RStruct, Range, Ruby, Symbol, Value};
 
 use super::Answers;
+use super::construct::lambda;
 use crate::vm::collection::{self, Table};
 use crate::vm::object;
 
@@ -27,7 +29,7 @@ const fn kind(class: &'static str, template: &'static str, readers: &'static [&'
 }
 
 const CLOCK: &[&str] = &["year", "month", "day", "hour", "min", "sec"];
-const KINDS: [Kind; 12] = [
+const KINDS: [Kind; 14] = [
     kind("Range", "Range.new({0}, {1}, {2})", &["begin", "end", "exclude_end?"]),
     kind("Rational", "Rational({0}, {1})", &["numerator", "denominator"]),
     kind("Complex", "Complex({0}, {1})", &["real", "imaginary"]),
@@ -40,6 +42,8 @@ const KINDS: [Kind; 12] = [
     kind("Pathname", "Pathname.new({0})", &["to_s"]),
     kind("Encoding", "Encoding.find({0})", &["name"]),
     kind("StringIO", "StringIO.new({0})", &["string"]),
+    kind("Method", "{0}.method({1})", &["receiver", "name"]),
+    kind("UnboundMethod", "{0}.instance_method({1})", &["owner", "name"]),
     kind("Date", "Date.new({0}, {1}, {2})", &["year", "month", "day"]),
     Kind { identity: &["to_r"], ..kind("Time", "Time.utc({0}, {1}, {2}, {3}, {4}, {5})", CLOCK) },
     Kind {
@@ -120,6 +124,16 @@ pub(super) fn elements(array: RArray) -> impl Iterator<Item = Value> {
     (0..).map_while(move |index| collection::element(array, index))
 }
 
+/// What tells the Proc at `{0}` from others in every process: the Symbol that it was made of, or where its block is.
+pub(super) const PROC_IDENTITY: &str = "{0}.then { |f| f.inspect[/\\(&:.*/] || RubyVM::InstructionSequence.of(f)&.to_a&.dig(4, :code_location) }";
+
+/// The value of [`PROC_IDENTITY`], if `value` is a Proc.
+pub(super) fn proc_identity(ruby: &Ruby, value: Value) -> Result<Option<Value>, Error> {
+    let identify =
+        |_| lambda(ruby, &format!("->(x) {{ {} }}", PROC_IDENTITY.replace("{0}", "x")))?.call((value,));
+    Proc::from_value(value).map(identify).transpose()
+}
+
 /// The answers of `readers`.
 pub(super) fn read(ruby: &Ruby, value: Value, readers: &[&str]) -> Result<RArray, Error> {
     ruby.ary_try_from_iter(readers.iter().map(|reader| value.funcall::<_, _, Value>(*reader, ())))
@@ -164,7 +178,9 @@ pub(super) fn is_plain(ruby: &Ruby, value: Value) -> Result<bool, Error> {
             }
             Shape::Module => return Ok(object::name(value).is_some()),
             Shape::Array(parts) | Shape::Hash(parts) | Shape::Set(parts) if is_core() => parts,
-            Shape::Core(kind) if kind.class != "StringIO" => read(ruby, value, kind.identity)?,
+            Shape::Core(kind) if !["StringIO", "Method", "UnboundMethod"].contains(&kind.class) => {
+                read(ruby, value, kind.identity)?
+            }
             _ => return Ok(false),
         };
         if !trail.enter(value) {

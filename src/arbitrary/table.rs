@@ -4,7 +4,7 @@ use magnus::{Error, Float, RArray, Value};
 
 use super::Draw;
 use super::code::{hash, module, symbol};
-use super::shape::{Shape, Trail, elements, is_plain, read};
+use super::shape::{PROC_IDENTITY, Shape, Trail, elements, is_plain, proc_identity, read};
 use crate::vm::object;
 
 /// The parameters of a function. With no arity it takes any number of arguments.
@@ -95,6 +95,13 @@ fn recognise(
             (names.iter().map(member).collect::<Result<_, Error>>()?, parts)
         }
         Shape::Object(names, parts) => {
+            if let Some(identity) = proc_identity(ruby, value)? {
+                tests.push(format!(
+                    "{} == {}",
+                    PROC_IDENTITY.replace("{0}", place),
+                    draw.code(identity)?.text
+                ));
+            }
             (names.iter().map(|name| format!("{place}.instance_variable_get(:{name})")).collect(), parts)
         }
         Shape::Literal if Float::from_value(value).is_some() => {

@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use magnus::value::ReprValue;
 use magnus::{Error, Ruby};
 
 use super::block::Block;
-use super::call::optionally;
 use super::callable::{Callable, Side, is_required};
 use super::world::World;
-use crate::arbitrary::{Compiler, Gen, Unbuildable};
-use crate::quickcheck::{Group, Length};
+use crate::arbitrary::{Compiler, Gen};
+use crate::check::is_secret;
+use crate::quickcheck::Length;
 use crate::resolve::Scope;
 use crate::signature::{Contract, Parameter, ParameterKind, TypeTag};
 use crate::types::Type;
@@ -92,10 +91,15 @@ impl<'a> Builder<'a> {
                 kind,
                 is_required: is_required(parameter),
                 name,
-                values: self.values(parameter, parameters)?,
+                values: self.guarded(&parameter.name, self.values(parameter, parameters)?),
             });
         }
         Ok(Head { slots, block: self.block(parameters)? })
+    }
+
+    /// The values for a parameter or an option of that name, which may be secrets.
+    pub fn guarded(&self, name: &str, values: Gen) -> Gen {
+        if is_secret(name) || is_secret(&self.callable.name) { self.world.as_secrets(values) } else { values }
     }
 
     /// The tags of the first contract that has any.
@@ -152,7 +156,7 @@ impl<'a> Builder<'a> {
             }
             ParameterKind::Rest => self.typed(&tags, &what, element_of_splat)?,
             ParameterKind::KeywordRest => self.typed(&tags, &what, value_of_keywords)?,
-            _ => self.typed(&tags, &what, Type::clone)?,
+            _ => self.described(&tags, &what)?,
         };
         Ok(match parameter.kind {
             ParameterKind::Rest => Gen::array(values, FEW),
@@ -171,96 +175,13 @@ impl<'a> Builder<'a> {
             other.name == name
                 && other.side == Side::Instance
                 && other.documentation.as_ref().is_some_and(|method| method.definition().attribute)
-                && object::descends(self.callable.owner.get(), other.owner.get())
         };
-        world
-            .index
-            .public()
+        let owners = object::ancestors(self.callable.owner.get()).into_iter();
+        owners
+            .flat_map(|owner| world.relations.methods.of(owner))
             .find(is_it)
             .map(|reader| reader.signature.contract.returns.iter().collect())
             .unwrap_or_default()
-    }
-
-    pub fn compile(&self, ty: &Type) -> Result<Gen, Error> {
-        match self.world.compiler(self.ruby, &[], &self.callable.owner).compile(ty) {
-            Ok(generator) => Ok(generator),
-            Err(Unbuildable::Raised(error)) => Err(error),
-            Err(_) => self.compile(&Type::Any),
-        }
-    }
-
-    /// Values of the union of `tags`, each read through `reading`. What cannot be built is guessed at.
-    pub fn typed(&self, tags: &[&TypeTag], what: &str, reading: fn(&Type) -> Type) -> Result<Gen, Error> {
-        let ty = Type::union(tags.iter().map(|tag| reading(&tag.ty)));
-        let why = match self.world.compiler(self.ruby, &tags[0].nesting, &self.callable.owner).compile(&ty) {
-            _ if tags.iter().any(|tag| tag.text.parse::<Type>().is_err()) => {
-                "whose type cannot be read".to_owned()
-            }
-            // Even an empty Hash says something about which keys are there.
-            Ok(values) if ty.members().contains(&Type::named("Hash")) => {
-                let what: Rc<str> = format!("the contents of {what}, a bare Hash with no @option tag").into();
-                return Ok(values.convert("a guess", move |draw, value| {
-                    magnus::RHash::from_value(value).inspect(|_| draw.note_guess(&what));
-                    Ok(Some(value))
-                }));
-            }
-            Ok(values) if ty != Type::Void => return Ok(values),
-            Ok(_) => "whose tag does not say what it holds".to_owned(),
-            Err(Unbuildable::Raised(error)) => return Err(error),
-            Err(Unbuildable::Unknown(name)) => format!("whose type `{name}` names no class or module"),
-            Err(Unbuildable::NoGenerator(name)) => {
-                format!("which needs Steelyard.factory({name:?}) {{ ... }}")
-            }
-        };
-        Ok(self.compile(&Type::Any)?.guessed(&format!("{what}, {why}")))
-    }
-
-    /// Anything; but more often what the project means by that name elsewhere, or another receiver.
-    fn guess(&self, parameter: &Parameter) -> Result<Gen, Error> {
-        let mut choices = vec![(3, self.compile(&Type::Any)?)];
-        let tagged = self.world.index.public().filter_map(|other| {
-            Some((other, other.signature.contract.params.iter().find(|tag| tag.name == parameter.name)?))
-        });
-        let nearest =
-            tagged.min_by_key(|(other, _)| !object::same(other.owner.get(), self.callable.owner.get()));
-        if let Some((other, tag)) = nearest
-            && let Ok(values) = self.world.compiler(self.ruby, &tag.nesting, &other.owner).compile(&tag.ty)
-        {
-            choices.push((3, values));
-        }
-        if self.callable.side == Side::Instance {
-            choices.push((
-                if parameter.name.starts_with("other") { 9 } else { 1 },
-                self.compile(&Type::Receiver)?,
-            ));
-        }
-        choices.push((1, self.compile(&Type::named("Array"))?));
-        Ok(Gen::frequency(choices))
-    }
-
-    /// Hashes with some of the keys that the tags name.
-    fn options(&self, tags: &[&TypeTag]) -> Result<Gen, Error> {
-        let mut entries = Vec::new();
-        for (at, tag) in tags.iter().enumerate() {
-            let Some(key) = tag.key.as_ref().filter(|_| tags[..at].iter().all(|other| other.key != tag.key))
-            else {
-                continue;
-            };
-            let alike: Vec<_> = tags.iter().copied().filter(|other| other.key == tag.key).collect();
-            let what = format!("the option `{key}` of {}", self.callable.label);
-            entries.push((Held::new(self.ruby.to_symbol(key)), self.typed(&alike, &what, Type::clone)?));
-        }
-        Ok(Gen::from_fn(move |draw| {
-            let (hash, opened) = (draw.ruby.hash_new(), draw.source.open(Group::Tuple(entries.len())));
-            let filled = entries.iter().try_for_each(|(key, values)| {
-                // Many options together nearly always contradict each other.
-                let is_left_out = entries.len() > 3 && draw.source.toss();
-                let value = optionally(draw, true, is_left_out, |draw| values.draw(draw))?;
-                value.map_or(Ok(()), |value| Ok(hash.aset(key.get(), value)?))
-            });
-            draw.source.close(opened);
-            filled.map(|()| hash.as_value())
-        }))
     }
 }
 

@@ -19,7 +19,7 @@ pub enum Block {
 
 impl Builder<'_> {
     pub fn block(&self, parameters: &[Parameter]) -> Result<Block, Error> {
-        let code = &self.world.reach(self.ruby, self.callable)?.own;
+        let code = &self.world.reach(self.ruby, self.callable)?.own.mentions;
         let described = self.contracts.iter().find(|contract| contract.describes_block());
         let named = parameters.iter().find(|one| one.kind == ParameterKind::Block);
         let is_tagged =

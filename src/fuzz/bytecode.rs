@@ -15,10 +15,12 @@ pub struct Mentions {
     /// The names of the methods that it calls.
     pub calls: BTreeSet<String>,
     pub reads: BTreeSet<String>,
-    pub writes: BTreeSet<String>,
-    /// The variables that it uses as `@name ||=` does.
-    pub caches: BTreeSet<String>,
-    last_read: String,
+    /// The variables that it sets as `@name ||=` does, and those that it sets otherwise.
+    pub fills: BTreeSet<String>,
+    pub assigns: BTreeSet<String>,
+    /// The variable whose value is on top of the stack, and those that have been tested and not yet set.
+    on_top: Option<String>,
+    tested: BTreeSet<String>,
     /// How many times it yields, and how many of the block's answers it throws away at once.
     pub yields: usize,
     pub unused_answers: usize,
@@ -48,6 +50,7 @@ impl Mentions {
         let operand = instruction.operand::<Value>(0);
         let name = operand.and_then(word).unwrap_or_default();
         let items = || operand.and_then(RArray::from_value).into_iter().flatten();
+        let on_top = self.on_top.take();
         match instruction.name.as_str() {
             "putobject" | "putstring" | "putchilledstring" | "duparray" | "duphash" | "opt_str_freeze"
             | "opt_str_uminus" | "opt_aref_with" | "opt_aset_with" | "opt_ary_freeze" | "opt_hash_freeze"
@@ -61,11 +64,13 @@ impl Mentions {
                 self.constants.insert(items().filter_map(word).collect::<Vec<_>>().join("::"));
             }
             "getinstancevariable" => {
-                self.last_read.clone_from(&name);
+                self.on_top = Some(name.clone());
                 self.reads.insert(name);
             }
-            "dup" if previous == "getinstancevariable" => drop(self.caches.insert(self.last_read.clone())),
-            "setinstancevariable" => drop(self.writes.insert(name)),
+            "dup" => self.on_top = on_top,
+            "branchif" => self.tested.extend(on_top),
+            "setinstancevariable" if self.tested.remove(&name) => drop(self.fills.insert(name)),
+            "setinstancevariable" => drop(self.assigns.insert(name)),
             "invokeblock" => self.yields += 1,
             "pop" => self.unused_answers += usize::from(previous == "invokeblock"),
             _ => {

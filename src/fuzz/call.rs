@@ -7,7 +7,7 @@ use magnus::{Error, Integer, RArray, RHash, Ruby, Value};
 use super::arguments::{Head, Slot};
 use super::block::Block;
 use super::callable::Callable;
-use super::literals::is_setter;
+use super::reach::is_setter;
 use super::world::World;
 use crate::arbitrary::{Draw, Drawn, Stop};
 use crate::quickcheck::{Group, Length};

@@ -7,7 +7,7 @@ use magnus::{Error, RArray, Ruby, Value};
 
 use super::arguments::Heads;
 use super::ceiling::Ceiling;
-use super::literals::Reach;
+use super::reach::Reach;
 use crate::signature::model::Form;
 use crate::signature::{Method, Parameter, ParameterKind, Signature};
 use crate::trace::word;
@@ -37,6 +37,10 @@ pub struct Callable {
     /// An UnboundMethod.
     pub method: Held,
     pub parameters: Vec<Parameter>,
+    /// Its name or its comment says that it trusts its caller.
+    pub is_unchecked: bool,
+    /// It is the `new` of an Active Record model.
+    pub makes_record: bool,
     pub heads: OnceCell<Heads>,
     pub reach: OnceCell<Reach>,
     pub ceiling: Ceiling,
@@ -74,6 +78,10 @@ impl Callable {
             id: ruby.intern(name),
             method: Held::new(method),
             parameters,
+            is_unchecked: name
+                .split('_')
+                .any(|word| word.starts_with("unsafe") || word.starts_with("unchecked")),
+            makes_record: false,
             heads: OnceCell::new(),
             reach: OnceCell::new(),
             ceiling: Ceiling::default(),
@@ -91,14 +99,9 @@ impl Callable {
         self.side == Side::Instance && ["==", "eql?", "==="].contains(&self.name.as_str())
     }
 
-    /// Whether its name says that it trusts its caller.
-    pub fn is_unsafe(&self) -> bool {
-        self.name.split('_').any(|word| word.starts_with("unsafe") || word.starts_with("unchecked"))
-    }
-
     /// Whether what it makes or changes is fit to be given to other methods.
     pub fn is_ordinary(&self) -> bool {
-        self.name != "freeze" && !self.is_unsafe() && !self.signature.is_private
+        self.name != "freeze" && !self.is_unchecked && !self.signature.is_private
     }
 }
 

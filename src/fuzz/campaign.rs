@@ -25,7 +25,7 @@ use crate::trace::{Role, Session};
 const WITH_BRANCHES: &str = r#"require "coverage"; (Coverage.start(branches: true); true) rescue false"#;
 
 /// Runs `job` in this process, which is of no other use afterwards. It writes only in `work`.
-pub fn run(ruby: &Ruby, job: &Job, catalog: Catalog, work: &Path) -> Result<Report, SetupError> {
+pub fn run(ruby: &Ruby, job: &Job, catalog: Catalog, glue: &Path, work: &Path) -> Result<Report, SetupError> {
     let failed = |error: Error| SetupError(format!("cannot prepare to fuzz: {error}"));
     let options = Options::of(&catalog.config.settings)?;
     let is_wanted = |method: &crate::signature::Method| targets::is_wanted(&job.targets, method);
@@ -43,7 +43,7 @@ pub fn run(ruby: &Ruby, job: &Job, catalog: Catalog, work: &Path) -> Result<Repo
         session.adopt_loaded_code(ruby).map_err(failed)?;
     }
     let has_branches = ruby.eval::<bool>(WITH_BRANCHES).unwrap_or(false);
-    load::project(ruby, catalog, is_loaded)?;
+    load::project(ruby, catalog, glue, is_loaded)?;
     let index = Index::build(ruby, catalog, &is_wanted).map_err(failed)?;
     if has_branches {
         ruby.eval::<Value>("Coverage.suspend if Coverage.running?").map_err(failed)?;
@@ -54,7 +54,7 @@ pub fn run(ruby: &Ruby, job: &Job, catalog: Catalog, work: &Path) -> Result<Repo
     let readable = job.is_confined.then(|| load::readable(ruby, catalog)).transpose().map_err(failed)?;
     let sandbox = Sandbox::enter(readable.as_ref(), work).map_err(|why| SetupError(super::refusal(&why)))?;
     let board = Shared::new(Board::default()).map_err(SetupError::on("share memory for", work))?;
-    let (world, count, targets) = (World::new(index, monitor), all.len(), options.share(all));
+    let (world, count, targets) = (World::new(ruby, index, monitor), all.len(), options.share(all));
     prepare(ruby, world, &targets);
     monitor.start(ruby).map_err(failed)?;
     ruby.gc_start();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use magnus::Error;
 
 use super::explore::{ALLOWANCE, RESERVE};
-use super::failure::{Doubt, Failure};
+use super::failure::{Doubt, Failure, Reproduce};
 use super::inquiry::{Inquiry, PATIENCE, Suspect};
 use super::judge::death;
 use super::subject::{Ending, Subject};
@@ -25,7 +25,7 @@ const SHRINK_RUNS: u64 = 5000;
 const SHRINK_FORKS: u32 = 200;
 const SHRINK_HANGS: u32 = 5;
 
-type Described = Option<(Failure, String)>;
+type Described = Option<(Failure, Reproduce)>;
 
 impl Inquiry<'_> {
     /// The finding, if the suspect recurs.
@@ -40,8 +40,8 @@ impl Inquiry<'_> {
             let is_slow = suspect.failure.violation.kind == Kind::Timeout;
             let whole = (shrunk.as_ref() != Some(case) && (suspect.is_fatal || !is_slow)).then_some(case);
             for case in shrunk.iter().chain(whole) {
-                if let Some((failure, source)) = self.describe(suspect, case)?
-                    && let Some(confirmed) = self.verify(failure, source)?
+                if let Some((failure, line)) = self.describe(suspect, case)?
+                    && let Some(confirmed) = self.verify(failure, line)?
                 {
                     return Ok(Some(confirmed).filter(|failure| !self.is_ignored(failure)));
                 }
@@ -140,7 +140,7 @@ impl Inquiry<'_> {
                     .iter_mut()
                     .filter(|_| suspect.is_fatal)
                     .for_each(|failure| failure.doubt = subject.doubt(draw));
-                tell(failure.take().zip(subject.source(draw, call).ok()));
+                tell(failure.take().zip(subject.reproduce(draw, call).ok()));
                 false
             });
             Ok(())
@@ -149,13 +149,13 @@ impl Inquiry<'_> {
     }
 
     /// Runs `source` with other random numbers. What was only slow ends now, or shows what it really does.
-    fn verify(&self, expected: Failure, source: String) -> Result<Option<Failure>, Obstacle> {
+    fn verify(&self, expected: Failure, line: Reproduce) -> Result<Option<Failure>, Obstacle> {
         let is_hang = expected.violation.kind == Kind::Timeout;
         // A note is not worth the wait.
         let share = if expected.doubt.is_some() { 8 } else { 1 };
         let steps = if is_hang { HANG_STEPS / u64::from(share) } else { ALLOWANCE + RESERVE };
         let shift = self.foreman.run(self.target, (HANG_TIME / share.min(2), !self.seed.0), |subject, tell| {
-            let trial = subject.evaluate(&source, steps);
+            let trial = subject.evaluate(&line.source, steps);
             subject.failures(&trial, None).map(|failures| failures.into_iter().for_each(tell))?;
             // A loop that fills the memory would not have ended either.
             if is_hang && matches!(&trial.ending, Ending::Raised(error) if error.is_kind_of(subject.ruby.exception_no_mem_error())) {
@@ -175,7 +175,7 @@ impl Inquiry<'_> {
         };
         let doubt = expected.doubt.clone().max(found.doubt.clone().filter(|doubt| *doubt == Doubt::Denied));
         let failure = if found.cause == expected.cause { expected } else { found.clone() };
-        Ok(Some(Failure { doubt, ..failure }.confirmed(source, shift.has_written)))
+        Ok(Some(Failure { doubt, ..failure }.confirmed(line, shift.has_written)))
     }
 }
 

@@ -1,23 +1,115 @@
-//! Looks for what excuses a failure: an abstract class, or an object that has not been set up.
+//! Looks for what excuses a failure, and makes it only a note.
+
+use std::rc::Rc;
 
 use magnus::value::ReprValue;
-use magnus::{Error, RArray, Value};
+use magnus::{Error, Value};
 
 use super::callable::Side;
-use super::exception::Mistake;
+use super::causes::culprit;
+use super::exception::{Mistake, is_hole};
 use super::failure::Doubt;
 use super::index::method_of;
+use super::judge::is_argument;
 use super::objects::Origin;
+use super::rails::invalid_attributes;
 use super::subject::{Subject, Trial};
+use crate::arbitrary::Draw;
+use crate::report::Violation;
 use crate::vm::object;
 
+/// A failure that needs a number beyond this is a note.
+const LARGEST: f64 = 65_536.0;
+const DIVISIONS: [&str; 9] = ["/", "%", "div", "divmod", "modulo", "remainder", "quo", "fdiv", "ceildiv"];
+
 impl Subject<'_> {
+    /// What there is to doubt in any failure of the case.
+    pub fn doubt(&self, draw: &Draw<'_>) -> Option<Doubt> {
+        let signature = &self.callable.signature;
+        match draw.guesses().last() {
+            Some(what) => Some(Doubt::Guess(what.to_string())),
+            None if draw.source.recording().choices().largest_magnitude() > LARGEST => Some(Doubt::Large),
+            None if signature.is_private || self.callable.is_unchecked => Some(Doubt::Private),
+            None if signature.is_abstract => Some(Doubt::Abstract),
+            None => self.invalid_attribute().map(Doubt::Invalid),
+        }
+    }
+
+    pub fn doubt_in_breach(&self, trial: &Trial, violation: &Violation) -> Result<Option<Doubt>, Error> {
+        Ok(match self.world.index.excused(&violation.method) {
+            Some(method) if method.signature.is_abstract => Some(Doubt::Abstract),
+            Some(_) if !is_argument(violation) => Some(Doubt::Private),
+            _ if is_argument(violation) && self.is_in_decoder(violation.callers.iter())? => {
+                Some(Doubt::Decoded)
+            }
+            _ if self.world.case.borrow().has_decoded && is_hole(culprit(violation)) => Some(Doubt::Decoded),
+            _ if violation.is_nil() => self.unset(trial)?,
+            _ => None,
+        })
+    }
+
+    pub fn doubt_in_mistake(&self, trial: &Trial, mistake: &Mistake) -> Result<Option<Doubt>, Error> {
+        let is_about_shape = ["NoMethodError", "TypeError"].contains(&mistake.class.as_str());
+        // What the method cannot compute with was then put in by an earlier call.
+        let is_indirect =
+            !self.callable.signature.contract.params.iter().any(|tag| tag.ty.admits_everything());
+        let (has_anything, has_decoded) = {
+            let case = self.world.case.borrow();
+            (case.has_anything, case.has_decoded)
+        };
+        Ok(match &mistake.name {
+            _ if mistake.class == "ZeroDivisionError" && DIVISIONS.contains(&self.callable.name.as_str()) => {
+                Some(Doubt::Division)
+            }
+            Some((name, Some(asked))) if self.is_left_to_subclasses(trial, mistake, *asked, name) => {
+                Some(Doubt::Abstract)
+            }
+            Some((name, _)) if !self.preamble.is_empty() && name.starts_with(char::is_uppercase) => {
+                Some(Doubt::Unloaded(name.clone()))
+            }
+            // Such a nil is what `<=>` answers.
+            Some((name, Some(asked)))
+                if has_anything && asked.is_nil() && ["<", ">", "<=", ">="].contains(&name.as_str()) =>
+            {
+                Some(Doubt::Incomparable)
+            }
+            None if has_anything && is_indirect && mistake.message.contains("can't be coerced") => {
+                Some(Doubt::Incomparable)
+            }
+            _ if self.callable.is_equality() => None,
+            _ if is_about_shape && self.is_in_decoder(mistake.place.iter())? => Some(Doubt::Decoded),
+            _ if mistake.concerns_hole() && (has_decoded || self.is_in_decoder(mistake.frames.iter())?) => {
+                Some(Doubt::Decoded)
+            }
+            _ if mistake.concerns("NilClass") => self.unset(trial)?,
+            _ => None,
+        })
+    }
+
+    /// Whether any `file:line` lies in a method that decodes its argument.
+    fn is_in_decoder<'p>(&self, places: impl Iterator<Item = &'p String>) -> Result<bool, Error> {
+        let decoders = &self.world.reach(self.ruby, self.callable)?.decoders;
+        Ok(places.filter_map(|place| place.rsplit_once(':')).any(|(file, line)| {
+            line.parse()
+                .is_ok_and(|line| decoders.iter().any(|(own, lines)| **own == *file && lines.contains(&line)))
+        }))
+    }
+
+    /// An attribute that the method uses, and that a record of the case has no valid value for.
+    fn invalid_attribute(&self) -> Option<String> {
+        let (records, calls) = (self.world.case.borrow().records.clone(), &self.callable.reach.get()?.calls);
+        records
+            .iter()
+            .flat_map(|record| invalid_attributes(self.ruby, record.get()))
+            .find(|name| calls.contains(name))
+    }
+
     /// For a failure that is about nil: a variable that `new` left without a value, and that is meant to get one.
-    pub fn unset(&self, trial: &Trial) -> Result<Option<Doubt>, Error> {
+    fn unset(&self, trial: &Trial) -> Result<Option<Doubt>, Error> {
         if self.callable.is_equality() {
             return Ok(None);
         }
-        let bare = self.world.bare.borrow().clone();
+        let bare = self.world.case.borrow().bare.clone();
         let is_receiver = |made| trial.receiver.is_some_and(|(receiver, _)| object::same(receiver, made));
         // What the method reads of an argument cannot be told, so any attribute that waits for a value counts.
         for made in bare.iter().map(|made| made.get()).filter(|&made| !is_receiver(made)) {
@@ -33,81 +125,59 @@ impl Subject<'_> {
         self.unset_in_receiver(trial)
     }
 
-    /// Whether the error is an ordering of nil, such as `<=>` gives, in a method that takes any object.
-    pub fn is_incomparable(&self, mistake: &Mistake) -> bool {
-        let is_ordering =
-            mistake.name.as_ref().is_some_and(|(name, _)| ["<", ">", "<=", ">="].contains(&name.as_str()));
-        let signature = &self.callable.signature;
-        let contracts =
-            signature.overloads.iter().map(|overload| &overload.contract).chain([&signature.contract]);
-        is_ordering
-            && mistake.concerns("NilClass")
-            && contracts.flat_map(|contract| &contract.params).any(|tag| tag.ty.admits_everything())
-    }
-
-    /// The variable in which the receiver has a list of numbers with nil, true or false among them. Whatever trips
-    /// over those has one cause, which is how they got there.
-    pub fn spoilt_list(&self, trial: &Trial) -> Option<String> {
-        let (receiver, _) = trial.receiver?;
-        let is_hole = |value: Value| !value.to_bool() || object::same(value, self.ruby.qtrue());
-        let is_spoilt = |list: RArray| {
-            let is_number = |value: Value| value.is_kind_of(self.ruby.class_numeric());
-            list.into_iter().any(is_hole) && list.into_iter().any(is_number)
-        };
-        let list = |name: &String| RArray::from_value(object::ivar(self.ruby, receiver, name));
-        object::ivar_names(receiver).into_iter().find(|name| list(name).is_some_and(is_spoilt))
-    }
-
     /// Whether the receiver was asked for a method that only its subclasses have.
-    pub fn is_left_to_subclasses(&self, trial: &Trial, mistake: &Mistake, asked: Value, name: &str) -> bool {
+    fn is_left_to_subclasses(&self, trial: &Trial, mistake: &Mistake, asked: Value, name: &str) -> bool {
         let receiver = trial.receiver.map_or(self.callable.owner.get(), |(receiver, _)| receiver);
         let (class, side) = if object::is_module(asked) {
             (asked, Side::Module)
         } else {
             (object::class(asked), Side::Instance)
         };
-        let has_it = |(_, below): &&(String, crate::vm::Held)| {
+        let has_it = |(_, below): &(String, crate::vm::Held)| {
             !object::same(below.get(), class)
                 && method_of(self.ruby, below.get(), side, name).is_ok_and(|found| found.is_some())
         };
         // A NameError comes only of an object's call to itself.
         (object::same(asked, receiver)
             || self.callable.side == Side::Constructor
-            || mistake.class == "NameError")
-            && self.world.index.descendants(class).iter().any(has_it)
+            || mistake.class == "NameError"
+            || self.world.index.is_abstract(self.ruby, class))
+            && self.world.relations.classes.of(class).iter().any(has_it)
     }
 
-    /// A variable that the method reads, that `new` left without a value, and that another method is there to set.
     fn unset_in_receiver(&self, trial: &Trial) -> Result<Option<Doubt>, Error> {
         let Some((receiver, origin)) = trial.receiver.filter(|(_, origin)| *origin != Origin::Other) else {
             return Ok(None);
         };
-        let (ruby, world, class) = (self.ruby, self.world, object::class(receiver));
-        let attribute = format!("@{}", self.callable.name);
         let defined = object::ivar_names(receiver);
         let is_unset = |name: &&String| {
             !defined.contains(name)
-                || (origin == Origin::BareNew && object::ivar(ruby, receiver, name).is_nil())
+                || (origin == Origin::BareNew && object::ivar(self.ruby, receiver, name).is_nil())
         };
-        let reach = world.reach(ruby, self.callable)?;
-        let is_attribute = self.callable.documentation.iter().any(|one| one.definition().attribute);
-        let is_variable = |name: &&String| !name.ends_with(|c: char| c != '_' && !c.is_alphanumeric());
-        let read = reach.reads.iter().chain(is_attribute.then_some(&attribute)).filter(is_variable);
-        let unset: Vec<_> = read.filter(is_unset).collect();
-        if unset.is_empty() {
-            return Ok(None);
+        Ok(self.awaited(object::class(receiver))?.iter().find(is_unset).cloned().map(Doubt::Unset))
+    }
+
+    /// The variables that the call reads in an instance of `class`, and that another method is there to set.
+    fn awaited(&self, class: Value) -> Result<Rc<[String]>, Error> {
+        if let Some(known) = self.awaited.borrow().get(&object::address(class)) {
+            return Ok(known.clone());
         }
-        for (name, method) in world.instance_methods(ruby, class)? {
-            let writes = &world.surroundings(ruby, method, class, Side::Instance)?.mentions.writes;
-            let is_set =
-                |one: &&&String| writes.contains(**one) || name.strip_suffix('=') == one.strip_prefix('@');
-            // What the method sets itself is a cache, and what `initialize` sets to nil is meant to be nil.
-            if let Some(one) =
-                unset.iter().find(is_set).filter(|_| name != self.callable.name && name != "initialize")
-            {
-                return Ok(Some(Doubt::Unset((*one).clone())));
-            }
+        let (ruby, world, callable) = (self.ruby, self.world, self.callable);
+        let mut reads = world.reads(ruby, callable.method.get(), class)?;
+        let is_attribute = callable.documentation.iter().any(|one| one.definition().attribute);
+        reads.extend(is_attribute.then(|| format!("@{}", callable.name)));
+        let mut awaited = Vec::new();
+        // What the method sets itself is a cache, and what `initialize` sets to nil is meant to be nil.
+        let is_other = |(name, _): &(String, Value)| *name != callable.name && name != "initialize";
+        for (name, method) in world.instance_methods(ruby, class)?.filter(is_other) {
+            let mentions = &world.surroundings(ruby, method, class, Side::Instance)?.mentions;
+            let is_set = |one: &&String| {
+                mentions.assigns.contains(*one)
+                    || mentions.fills.contains(*one)
+                    || name.strip_suffix('=') == one.strip_prefix('@')
+            };
+            awaited.extend(reads.iter().filter(is_set).cloned());
         }
-        Ok(None)
+        Ok(self.awaited.borrow_mut().entry(object::address(class)).or_insert(awaited.into()).clone())
     }
 }

@@ -15,6 +15,8 @@ use crate::vm::object;
 const MAX_MESSAGE: usize = 160;
 /// How many frames are looked at. A stack overflow has thousands, which repeat.
 const MAX_FRAMES: usize = 64;
+/// Classes, and what Ruby's messages call their one instance.
+const HOLES: [(&str, &str); 3] = [("NilClass", "nil"), ("TrueClass", "true"), ("FalseClass", "false")];
 
 /// A programming error that Ruby itself raised.
 pub struct Mistake {
@@ -22,8 +24,8 @@ pub struct Mistake {
     pub message: String,
     /// The project's `file:line` that is at fault.
     pub place: Option<String>,
-    /// How many frames of the project lie around it.
-    pub depth: usize,
+    /// The `file:line` of the project's frames around it.
+    pub frames: Vec<String>,
     pub is_wrong_arguments: bool,
     /// For a NameError: the name, and what it was asked of.
     pub name: Option<(String, Option<Value>)>,
@@ -56,7 +58,7 @@ impl Mistake {
         if is(ruby.exception_type_error()) && message(ruby, exception).starts_with("incompatible marshal") {
             return Ok(None);
         }
-        let frames = frames(index, exception)?;
+        let frames = frames(index, exception, is(ruby.exception_name_error()))?;
         let mut ours = frames.iter().flatten();
         let place = if is_overflow {
             // Where in its cycle the stack runs out is chance.
@@ -67,40 +69,66 @@ impl Mistake {
         } else {
             ours.next()
         };
+        let spelt = |(file, line): &Frame| format!("{file}:{line}");
         let name = is(ruby.exception_name_error()).then(|| missing(exception)).flatten();
         Ok(Some(Self {
             class: object::class_name(exception),
             message: message(ruby, exception),
-            place: place.map(|(file, line)| format!("{file}:{line}")),
-            depth: frames.iter().flatten().count(),
+            place: place.map(spelt),
+            frames: frames.iter().flatten().map(spelt).collect(),
             is_wrong_arguments,
             name,
         }))
+    }
+
+    /// Whether it is about nil, or about the true or false that `|` and `&` make of nil.
+    pub fn concerns_hole(&self) -> bool {
+        HOLES.iter().any(|(class, _)| self.concerns(class))
     }
 
     /// Whether it is about a value of that class.
     pub fn concerns(&self, class: &str) -> bool {
         match &self.name {
             Some((_, receiver)) => receiver.is_some_and(|receiver| object::class_name(receiver) == class),
-            None => self.message.contains(class) || (class == "NilClass" && self.message.contains("nil")),
+            None => {
+                self.message.contains(class)
+                    || HOLES.iter().any(|(hole, word)| *hole == class && self.message.contains(word))
+            }
         }
     }
+}
+
+/// Whether it is the class of nil, true or false.
+pub fn is_hole(class: &str) -> bool {
+    HOLES.iter().any(|(hole, _)| *hole == class)
 }
 
 type Frame = (Rc<str>, u32);
 
 /// The innermost frames, of which those in the project are given.
-fn frames(index: &Index, exception: Value) -> Result<Vec<Option<Frame>>, Error> {
+fn frames(index: &Index, exception: Value, is_name_error: bool) -> Result<Vec<Option<Frame>>, Error> {
     let locations: Option<RArray> = exception.funcall("backtrace_locations", ())?;
     let frame = |location: Value| {
         let path = RString::from_value(location.funcall("path", ())?).map(object::text).unwrap_or_default();
-        index.show(&path).map(|file| Ok((file, location.funcall("lineno", ())?))).transpose()
+        // What it passes on with `super` is its caller's mistake.
+        let label = RString::from_value(location.funcall("base_label", ())?);
+        let is_relay = label.is_some_and(|label| object::has_bytes(label, b"method_missing"));
+        index
+            .show(&path)
+            .filter(|_| !(is_relay && is_name_error))
+            .map(|file| Ok((file, location.funcall("lineno", ())?)))
+            .transpose()
     };
     locations.into_iter().flatten().take(MAX_FRAMES).map(frame).collect()
 }
 
 fn missing(exception: Value) -> Option<(String, Option<Value>)> {
-    Some((word(exception.funcall("name", ()).ok()?)?, exception.funcall("receiver", ()).ok()))
+    // A name that was made up at run time may come as a String.
+    let name: Value = exception.funcall("name", ()).ok()?;
+    Some((
+        word(name).or(RString::from_value(name).map(object::text))?,
+        exception.funcall("receiver", ()).ok(),
+    ))
 }
 
 /// A short message that is the same in every process.
@@ -122,7 +150,13 @@ pub fn message(ruby: &Ruby, exception: Value) -> String {
             false => format!("undefined name `{name}` in {whom}"),
         };
     }
-    let text = exception.funcall::<_, _, RString>("message", ()).map(object::text).unwrap_or_default();
+    // Suggestions of other spellings take long to work out.
+    let reader = if exception.respond_to("original_message", false).unwrap_or(false) {
+        "original_message"
+    } else {
+        "message"
+    };
+    let text = exception.funcall::<_, _, RString>(reader, ()).map(object::text).unwrap_or_default();
     let end = if exception.is_kind_of(ruby.exception_frozen_error()) { ": " } else { "\n" };
     ADDRESS.replace_all(text.split(end).next().unwrap_or_default(), "").chars().take(MAX_MESSAGE).collect()
 }

@@ -22,6 +22,8 @@ pub const RESERVE: u64 = 1_000_000;
 const MAX_OVERRUNS: u64 = 4;
 /// What a case that fails costs to look into, in steps.
 const SCRUTINY: u64 = 30;
+/// Work that is done in C takes no steps, and shows in the objects that it makes.
+const OBJECTS_PER_STEP: u64 = 12;
 /// A case that reached new code only in building its values is kept if it took fewer steps than this.
 const CHEAP: u64 = 100;
 const MAX_CORPUS: usize = 512;
@@ -90,6 +92,8 @@ impl<'a> Explorer<'a> {
             (world.monitor, Schedule::new(seed, budget.cases), Random::new(seed.variant(first)));
         let mut fresh = Draw::new(ruby, Source::random(seed, 1).with_dictionary(dictionary.clone()));
         let (mut cheapest_return, mut overruns) = (None::<u64>, 0);
+        let allocated = || ruby.gc_stat("total_allocated_objects").map(|count| count as u64);
+        let allocated_before = allocated()?;
         super::ceiling::apply_ceilings();
         for index in first.. {
             if last.is_none() && (self.is_spent(budget, index) || stop.load(Relaxed)) {
@@ -124,6 +128,9 @@ impl<'a> Explorer<'a> {
             let is_excused = index - first < 8 || (monitor.has_overrun() && overruns < MAX_OVERRUNS);
             let charge = if is_excused { cost.min(ALLOWANCE / 4) } else { cost };
             self.spent += charge + SCRUTINY * u64::from(self.subject.is_suspect(&trial));
+            if budget.steps.is_some() && index % 32 == 31 {
+                self.spent = self.spent.max((allocated()? - allocated_before) / OBJECTS_PER_STEP);
+            }
             overruns += u64::from(monitor.has_overrun());
             self.learn(draw, &trial, cost, overruns <= MAX_OVERRUNS)?;
         }
@@ -162,7 +169,7 @@ impl<'a> Explorer<'a> {
             } else if count > 3 {
                 2
             } else {
-                8
+                4
             });
         is_time.then(|| &self.corpus[random.below(count).max(random.below(count))])
     }

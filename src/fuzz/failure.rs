@@ -9,6 +9,9 @@ use crate::report::{Fuzzed, Kind, Violation};
 pub enum Doubt {
     Division,
     Incomparable,
+    Decoded,
+    Invalid(String),
+    Unloaded(String),
     Abstract,
     Private,
     Unset(String),
@@ -21,9 +24,14 @@ impl Doubt {
     fn explain(&self) -> String {
         match self {
             Self::Division => "the method is itself a division, and was given a zero divisor".to_owned(),
-            Self::Incomparable => "it needs two objects that cannot be compared".to_owned(),
+            Self::Incomparable => "it needs two objects that cannot be compared, or computed with".to_owned(),
+            Self::Decoded => "it needs a String that is not in the format that is decoded from it".to_owned(),
+            Self::Invalid(name) => format!("it needs a record whose validations refuse its `{name}`"),
+            Self::Unloaded(name) => {
+                format!("its file was loaded alone, and needs `{name}`, which `-r` can load")
+            }
             Self::Abstract => "the method or its class is abstract".to_owned(),
-            Self::Private => "the method is marked as private or unsafe".to_owned(),
+            Self::Private => "the method is marked as private or unchecked".to_owned(),
             Self::Unset(name) => format!("it needs `{name}`, which `new` alone leaves unset"),
             Self::Large => "it needs NaN, an infinity or a number beyond 65,536".to_owned(),
             Self::Guess(what) => format!("it needs a guess at {what}"),
@@ -42,6 +50,15 @@ pub struct Failure {
     pub distance: usize,
     /// A cause that lies deeper still, in the receiver's state.
     pub root: Option<String>,
+    /// Equal for all wrong values but nil that one tag meets, of whatever sort.
+    pub family: Option<String>,
+}
+
+/// The source of a call, as it runs and as a report shows it.
+#[derive(Serialize, Deserialize)]
+pub struct Reproduce {
+    pub source: String,
+    pub shown: String,
 }
 
 impl Failure {
@@ -49,12 +66,10 @@ impl Failure {
     pub fn grade(&self) -> u8 {
         match self.doubt {
             None => 0,
-            Some(
-                Doubt::Division | Doubt::Incomparable | Doubt::Abstract | Doubt::Private | Doubt::Unset(_),
-            ) => 1,
             Some(Doubt::Large) => 2,
             Some(Doubt::Guess(_)) => 3,
             Some(Doubt::Denied) => 4,
+            Some(_) => 1,
         }
     }
 
@@ -73,7 +88,7 @@ impl Failure {
     }
 
     /// Gives it what a report shows of a failure that `reproduce` has brought about again.
-    pub fn confirmed(mut self, reproduce: String, touches_files: bool) -> Self {
+    pub fn confirmed(mut self, reproduce: Reproduce, touches_files: bool) -> Self {
         let is_denied = self.doubt == Some(Doubt::Denied);
         let Violation { kind, actual, element, value, .. } = &self.violation;
         let is_about_nil = actual == "NilClass"
@@ -91,12 +106,18 @@ impl Failure {
             Kind::Timeout => Some("this call may never end"),
             Kind::Crash => Some("this call ends the process"),
             _ if touches_files => Some("this call writes files"),
+            _ if reproduce.shown != reproduce.source => {
+                Some("this call needs a secret, which is not spelt out")
+            }
             _ => None,
         };
         let doubt = self.doubt.as_ref().map(Doubt::explain);
         let details = self.details();
         (details.rank, details.warning, details.doubt) = (rank, warning.map(str::to_owned), doubt);
-        self.violation.reproduce = Some(reproduce);
+        if reproduce.shown != reproduce.source {
+            self.violation.conceal(true);
+        }
+        self.violation.reproduce = Some(reproduce.shown);
         self
     }
 }

@@ -1,6 +1,6 @@
 //! From the verdicts on single methods to a report, with one finding for each cause.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::failure::Failure;
 use super::index::Index;
@@ -17,14 +17,26 @@ pub struct Cause(Vec<(usize, Suspect)>);
 
 impl Cause {
     pub fn all(verdicts: &mut [(usize, Turn<Verdict>)]) -> Vec<Self> {
-        let mut causes = BTreeMap::<String, Vec<_>>::new();
-        for (target, verdict) in verdicts {
-            for suspect in
-                verdict.iter_mut().flatten().flat_map(|verdict| std::mem::take(&mut verdict.suspects))
-            {
-                let Failure { cause, root, .. } = &suspect.failure;
-                causes.entry(root.as_ref().unwrap_or(cause).clone()).or_default().push((*target, suspect));
+        let mut suspects = Vec::new();
+        for (target, turn) in verdicts {
+            let own = turn.iter_mut().flatten().flat_map(|verdict| std::mem::take(&mut verdict.suspects));
+            suspects.extend(own.map(|suspect| (*target, suspect)));
+        }
+        let mut sorts = BTreeMap::<String, BTreeSet<String>>::new();
+        for (_, Suspect { failure, .. }) in suspects.iter().filter(|(_, one)| one.failure.doubt.is_none()) {
+            if let Some(family) = &failure.family {
+                sorts.entry(family.clone()).or_default().insert(failure.cause.clone());
             }
+        }
+        let mut causes = BTreeMap::<String, Vec<_>>::new();
+        for (target, suspect) in suspects {
+            let Failure { cause, root, family, .. } = &suspect.failure;
+            // Two sorts of wrong value are likely two bugs. More are one: the method passes on whatever it has.
+            let own = match family.as_ref().and_then(|family| sorts.get(family)) {
+                Some(all) if all.len() == 2 => all.get(cause).or(all.first()),
+                _ => family.as_ref(),
+            };
+            causes.entry(root.as_ref().or(own).unwrap_or(cause).clone()).or_default().push((target, suspect));
         }
         let sorted = |mut calls: Vec<(usize, Suspect)>| {
             calls.sort_by_cached_key(|(_, suspect)| {

@@ -9,6 +9,7 @@ use magnus::{Error, RArray, RClass, Ruby, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callable::{Callable, Side};
+use super::prose::{Comments, disclaims_checks};
 use crate::resolve::constant_at;
 use crate::signature::{Catalog, Method};
 use crate::trace::word;
@@ -31,8 +32,10 @@ pub struct Index {
     pub modules: Vec<(String, Held)>,
     /// The names of those that the project opens.
     pub namespaces: FxHashSet<String>,
+    pub comments: Comments,
     /// By the module that holds a method, and its name at its definition.
     by_definition: FxHashMap<(usize, String), Rc<Callable>>,
+    excused: FxHashMap<String, Rc<Callable>>,
     /// For each of Ruby's paths, the one in reports if the file is the project's.
     shown: RefCell<FxHashMap<String, Option<Rc<str>>>>,
     _tables: Vec<Held>,
@@ -56,9 +59,13 @@ impl Index {
             }
         }
         let (mut methods, mut by_definition, mut tables) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let comments = Comments::default();
         for method in typed {
             let presence = match locate(ruby, catalog, &method)? {
-                Some((callable, is_public)) => {
+                Some((mut callable, is_public)) => {
+                    callable.is_unchecked |=
+                        disclaims_checks(&comments.above(&method.file.path, method.definition().line));
+                    let callable = Rc::new(callable);
                     tables.push(Held::new(callable.method.get().funcall::<_, _, Value>("owner", ())?));
                     by_definition.insert(definition(callable.method.get())?, callable.clone());
                     if is_public { Presence::Public(callable) } else { Presence::Private }
@@ -75,12 +82,16 @@ impl Index {
         modules.sort_by(|a, b| a.0.cmp(&b.0));
         let opened = files.iter().flat_map(|file| &file.outline().namespaces).map(|one| one.path.clone());
         let owners = methods.iter().map(|(method, _)| method.entry().owner().0.to_owned());
-        let namespaces = opened.chain(owners).collect();
+        let live = by_definition.values().filter_map(|one: &Rc<Callable>| object::name(one.owner.get()));
+        let namespaces = opened.chain(owners).chain(live).collect();
+        let excused = by_definition.values().filter(|one| one.signature.is_abstract || one.is_unchecked);
         Ok(Self {
+            excused: excused.map(|one| (one.label.clone(), one.clone())).collect(),
             catalog,
             methods,
             modules,
             namespaces,
+            comments,
             by_definition,
             shown: RefCell::default(),
             _tables: tables,
@@ -92,6 +103,11 @@ impl Index {
             Presence::Public(callable) => Some(callable),
             _ => None,
         })
+    }
+
+    /// The method of that full name, if it is abstract or trusts its caller.
+    pub fn excused(&self, label: &str) -> Option<&Rc<Callable>> {
+        self.excused.get(label)
     }
 
     /// The typed method that an UnboundMethod is, under whatever name.
@@ -117,19 +133,17 @@ impl Index {
     }
 
     /// Whether the project defines the module, and not only adds to it.
-    pub fn defines(&self, ruby: &Ruby, name: &str) -> Result<bool, Error> {
-        let place =
-            ruby.class_object().funcall::<_, _, Option<(String, i64)>>("const_source_location", (name,));
-        let is_here = |(path, _): (String, i64)| self.show(&path).is_some();
-        Ok(self.namespaces.contains(name) || place.ok().flatten().is_some_and(is_here))
+    pub fn defines(&self, ruby: &Ruby, name: &str) -> bool {
+        self.namespaces.contains(name)
+            || place_of(ruby, name).is_some_and(|(path, _)| self.show(&path).is_some())
     }
 
-    /// The classes that are, inherit from or include `module`, itself first.
-    pub fn descendants(&self, module: Value) -> Vec<&(String, Held)> {
-        let is_below = |class: Value| RClass::from_value(class).is_some() && object::descends(class, module);
-        let mut found: Vec<_> = self.modules.iter().filter(|(_, class)| is_below(class.get())).collect();
-        found.sort_by_key(|(_, class)| !object::same(class.get(), module));
-        found
+    /// Whether the class is tagged `@abstract`.
+    pub fn is_abstract(&self, ruby: &Ruby, class: Value) -> bool {
+        let place = object::name(class).and_then(|name| place_of(ruby, &name));
+        place.is_some_and(|(path, line)| {
+            self.comments.above(&Path::new(&path).into(), line).contains("@abstract")
+        })
     }
 
     /// The constants of the project's modules, with their full names.
@@ -175,17 +189,17 @@ pub fn is_public(ruby: &Ruby, module: Value, side: Side, name: &str) -> Result<b
     table.map_or(Ok(false), |table| Ok(ask(table)?.to_bool()))
 }
 
+fn place_of(ruby: &Ruby, constant: &str) -> Option<(String, u32)> {
+    ruby.class_object().funcall("const_source_location", (constant,)).ok()
+}
+
 fn definition(method: Value) -> Result<(usize, String), Error> {
     let owner: Value = method.funcall("owner", ())?;
     Ok((object::address(owner), object::symbol_text(method.funcall("original_name", ())?)))
 }
 
 /// The live method, and whether it is public.
-fn locate(
-    ruby: &Ruby,
-    catalog: &Catalog,
-    documented: &Method,
-) -> Result<Option<(Rc<Callable>, bool)>, Error> {
+fn locate(ruby: &Ruby, catalog: &Catalog, documented: &Method) -> Result<Option<(Callable, bool)>, Error> {
     let ((path, is_singleton), name) = (documented.entry().owner(), documented.entry().name());
     let Some(owner) = module_at(ruby, path) else { return Ok(None) };
     let has_module_function = || {
@@ -195,17 +209,15 @@ fn locate(
                 && !object::has_public_method(ruby.class_module().as_value(), ruby.intern(name)),
         )
     };
+    // Where `class_methods do` puts them.
+    let extension = (module_at(ruby, &format!("{path}::ClassMethods")), Side::Instance);
     let places = match (is_singleton, name) {
-        // The second is where `class_methods do` puts them.
-        (true, _) => vec![
-            (Some(owner), Side::Module),
-            (module_at(ruby, &format!("{path}::ClassMethods")), Side::Instance),
-        ],
+        (true, _) => vec![(Some(owner), Side::Module), extension],
         (false, "initialize") => vec![(Some(owner), Side::Constructor)],
         (false, _) if !is_public(ruby, owner, Side::Instance, name)? && has_module_function()? => {
             vec![(Some(owner), Side::Module)]
         }
-        (false, _) => vec![(Some(owner), Side::Instance)],
+        (false, _) => vec![(Some(owner), Side::Instance), extension],
     };
     for (owner, side) in places.into_iter().filter_map(|(owner, side)| Some((owner?, side))) {
         let Some(method) = method_of(ruby, owner, side, name)? else { continue };
@@ -217,7 +229,7 @@ fn locate(
         }
         let tags = (documented.clone(), catalog.signature(documented).0);
         let callable = Callable::new(ruby, (owner, side, name), method, Some(tags))?;
-        return Ok(Some((Rc::new(callable), is_public(ruby, owner, side, name)?)));
+        return Ok(Some((callable, is_public(ruby, owner, side, name)?)));
     }
     Ok(None)
 }

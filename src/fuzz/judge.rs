@@ -6,6 +6,7 @@ use std::rc::Rc;
 use magnus::value::ReprValue;
 use magnus::{Error, Value};
 
+use super::causes::culprit;
 use super::exception::Mistake;
 use super::failure::{Doubt, Failure};
 use super::objects::Origin;
@@ -15,10 +16,6 @@ use crate::check::{Context, Matcher};
 use crate::report::{Kind, TypedMethod, Violation};
 use crate::resolve::Scope;
 use crate::signature::model::Form;
-
-/// A failure that needs a number beyond this is a note.
-const LARGEST: f64 = 65_536.0;
-const DIVISIONS: [&str; 9] = ["/", "%", "div", "divmod", "modulo", "remainder", "quo", "fdiv", "ceildiv"];
 
 /// A failure of the method as a whole, and not of a tag.
 pub fn blamed(method: &TypedMethod, kind: Kind, actual: &str, value: String) -> Failure {
@@ -43,6 +40,7 @@ pub fn blamed(method: &TypedMethod, kind: Kind, actual: &str, value: String) -> 
         doubt: None,
         distance: 0,
         root: None,
+        family: None,
     }
 }
 
@@ -67,7 +65,7 @@ fn timeout(method: &TypedMethod) -> Failure {
     blamed(method, Kind::Timeout, "timeout", "the call was still running when it was stopped".to_owned())
 }
 
-fn is_argument(violation: &Violation) -> bool {
+pub fn is_argument(violation: &Violation) -> bool {
     matches!(violation.kind, Kind::Param | Kind::Option | Kind::Overload)
 }
 
@@ -99,15 +97,9 @@ impl Subject<'_> {
             Ending::Raised(error) => mistake = self.mistake(trial, error)?,
             Ending::Returned => {}
         }
-        let mut broken: Vec<Rc<Violation>> = Vec::new();
+        let mut broken = Vec::new();
         if found.is_empty() && (mistake.is_some() || matches!(trial.ending, Ending::Returned)) {
-            for violation in monitor.broken.take().into_iter().filter(|one| self.is_projects_doing(one)) {
-                let leads_to_it = |earlier: &Rc<Violation>| {
-                    earlier.actual == violation.actual
-                        || (is_argument(earlier) && earlier.method == violation.method)
-                };
-                broken.extend((draw.is_none() || !broken.iter().any(leads_to_it)).then(|| violation.clone()));
-            }
+            broken = self.broken_tags(mistake.is_some(), draw.is_none());
         }
         if let Some(known) = mistake.as_ref().filter(|_| draw.is_some()) {
             // Of a bad argument and the error that it leads to, the error says more. Of a bad result, the result does.
@@ -131,15 +123,33 @@ impl Subject<'_> {
         Ok(found)
     }
 
-    /// What there is to doubt in any failure of the case.
-    pub fn doubt(&self, draw: &Draw<'_>) -> Option<Doubt> {
-        let signature = &self.callable.signature;
-        match draw.guesses().last() {
-            Some(what) => Some(Doubt::Guess(what.to_string())),
-            None if draw.source.recording().choices().largest_magnitude() > LARGEST => Some(Doubt::Large),
-            None if signature.is_private || self.callable.is_unsafe() => Some(Doubt::Private),
-            None => signature.is_abstract.then_some(Doubt::Abstract),
+    /// Unless `all` are wanted, without those that an earlier one led to.
+    fn broken_tags(&self, has_mistake: bool, all: bool) -> Vec<Rc<Violation>> {
+        let (monitor, mut broken) = (self.world.monitor, Vec::<Rc<Violation>>::new());
+        // To try a value, and to rescue its refusal, is a way to ask what it is.
+        let is_probe = |one: &Rc<Violation>| {
+            !has_mistake && is_argument(one) && monitor.refused.borrow().iter().any(|it| Rc::ptr_eq(it, one))
+        };
+        for violation in
+            monitor.broken.take().into_iter().filter(|one| self.is_projects_doing(one) && !is_probe(one))
+        {
+            // The result of a method that trusts its caller is the caller's fault, and an error shows that best.
+            let is_misuse = !all
+                && violation.kind == Kind::Return
+                && violation.method != self.callable.label
+                && self.world.index.excused(&violation.method).is_some_and(|method| method.is_unchecked);
+            if is_misuse && has_mistake {
+                break;
+            }
+            let leads_to_it = |earlier: &Rc<Violation>| {
+                [violation.actual.as_str(), culprit(&violation)].contains(&earlier.actual.as_str())
+                    || (is_argument(earlier) && earlier.method == violation.method)
+            };
+            if all || !(is_misuse || broken.iter().any(leads_to_it)) {
+                broken.push(violation);
+            }
         }
+        broken
     }
 
     fn place(&self, trial: &Trial) -> Result<TypedMethod, Error> {
@@ -157,7 +167,7 @@ impl Subject<'_> {
         !is_argument(violation) || violation.callers.iter().any(|caller| self.is_in_project(caller))
     }
 
-    fn is_in_project(&self, place: &str) -> bool {
+    pub fn is_in_project(&self, place: &str) -> bool {
         place.rsplit_once(':').is_some_and(|(file, _)| self.world.index.show(file).is_some())
     }
 
@@ -175,7 +185,7 @@ impl Subject<'_> {
             |(receiver, origin): (Value, Origin)| origin == Origin::Other && receiver.is_frozen();
         let is_meant =
             error.is_kind_of(self.ruby.exception_frozen_error()) && trial.receiver.is_some_and(is_handed_out);
-        if is_meant || (mistake.is_wrong_arguments && mistake.depth <= 1 && has_own_head) {
+        if is_meant || (mistake.is_wrong_arguments && mistake.frames.len() <= 1 && has_own_head) {
             return Ok(None);
         }
         for tag in &signature.raises {
@@ -186,58 +196,5 @@ impl Subject<'_> {
             }
         }
         Ok(Some(mistake))
-    }
-
-    fn breach(&self, trial: &Trial, place: &TypedMethod, violation: &Violation) -> Result<Failure, Error> {
-        let Violation { kind, method, name, .. } = violation;
-        // Overrides share a tag, and one wrong tag is one finding.
-        let own_name = method.split_once(['#', '.']).map_or("", |(_, name)| name);
-        let subject = violation
-            .tag
-            .as_ref()
-            .map_or(method.clone(), |tag| format!("{}:{} {own_name}", tag.file, tag.line));
-        let callers = violation.callers.iter().filter(|caller| self.is_in_project(caller)).cloned().collect();
-        let is_abstract =
-            |other: &&Rc<super::callable::Callable>| other.signature.is_abstract && other.label == *method;
-        let doubt = match self.world.index.public().find(is_abstract) {
-            Some(_) => Some(Doubt::Abstract),
-            None if violation.is_nil() => self.unset(trial)?,
-            None => None,
-        };
-        Ok(Failure {
-            // A nil is so common that it must not stand for a method's other wrong values.
-            cause: format!(
-                "{} {subject} {} {}",
-                kind.name(),
-                name.as_deref().unwrap_or_default(),
-                violation.is_nil()
-            ),
-            violation: Violation { callers, ..violation.clone() },
-            doubt,
-            distance: usize::from(*method != place.method),
-            root: None,
-        })
-    }
-
-    fn blunder(&self, trial: &Trial, place: &TypedMethod, mistake: &Mistake) -> Result<Failure, Error> {
-        let mut failure = blamed(place, Kind::Exception, &mistake.class, mistake.message.clone());
-        failure.cause = format!("{} {}", mistake.class, mistake.place.as_ref().unwrap_or(&place.method));
-        failure.details().raised_at.clone_from(&mistake.place);
-        failure.distance = mistake.depth;
-        let is_about_hole =
-            ["NilClass", "TrueClass", "FalseClass", "true", "false"].iter().any(|one| mistake.concerns(one));
-        failure.root = is_about_hole.then(|| self.spoilt_list(trial)).flatten();
-        failure.doubt = match &mistake.name {
-            _ if mistake.class == "ZeroDivisionError" && DIVISIONS.contains(&self.callable.name.as_str()) => {
-                Some(Doubt::Division)
-            }
-            Some((name, Some(asked))) if self.is_left_to_subclasses(trial, mistake, *asked, name) => {
-                Some(Doubt::Abstract)
-            }
-            _ if self.is_incomparable(mistake) => Some(Doubt::Incomparable),
-            _ if mistake.concerns("NilClass") => self.unset(trial)?,
-            _ => None,
-        };
-        Ok(failure)
     }
 }

@@ -61,7 +61,7 @@ pub fn entries(catalog: &Catalog) -> Vec<PathBuf> {
 }
 
 /// Loads the project unless it `is_loaded`, and then the set-up file.
-pub fn project(ruby: &Ruby, catalog: &Catalog, is_loaded: bool) -> Result<(), SetupError> {
+pub fn project(ruby: &Ruby, catalog: &Catalog, glue: &Path, is_loaded: bool) -> Result<(), SetupError> {
     let (settings, root) = (&catalog.config.settings, &catalog.config.root);
     let failed = |path: &Path| {
         let path = root.show(path);
@@ -93,7 +93,8 @@ pub fn project(ruby: &Ruby, catalog: &Catalog, is_loaded: bool) -> Result<(), Se
         first.filter(|_| waiting.len() == before).map_or(Ok(()), Err)?;
     }
     let setup = settings.setup.clone().or_else(|| Some(root.path().join(SETUP)).filter(|path| path.exists()));
-    setup.map_or(Ok(()), |setup| require(ruby, &setup).map_err(failed(&setup)))
+    setup.map_or(Ok(()), |setup| require(ruby, &setup).map_err(failed(&setup)))?;
+    super::rails::prepare(ruby, glue).map_err(failed(RAILS.as_ref()))
 }
 
 pub fn require(ruby: &Ruby, path: &Path) -> Result<(), Error> {

@@ -10,6 +10,7 @@ mod bytecode;
 mod call;
 mod callable;
 mod campaign;
+mod causes;
 mod ceiling;
 mod confirm;
 mod doubts;
@@ -23,14 +24,20 @@ mod inquiry;
 mod judge;
 mod kernel;
 mod lanes;
-mod literals;
 mod load;
 mod monitor;
 mod objects;
 mod options;
+mod prose;
+mod rails;
+mod reach;
+mod relations;
+mod secrets;
 mod steps;
 mod subject;
+mod surroundings;
 mod targets;
+mod values;
 mod ways;
 mod words;
 mod worker;
@@ -114,7 +121,8 @@ pub fn perform(ruby: &Ruby, folder: &Path, runtime: Runtime) -> ! {
         let read =
             || -> std::io::Result<Job> { Ok(serde_json::from_slice(&std::fs::read(folder.join(JOB))?)?) };
         let job = read().map_err(SetupError::on("read the job in", folder))?;
-        campaign::run(ruby, &job, Catalog::load(job.config.clone(), runtime)?, &folder.join(WORK))
+        let glue = runtime.glue.clone();
+        campaign::run(ruby, &job, Catalog::load(job.config.clone(), runtime)?, &glue, &folder.join(WORK))
     };
     let outcome = serde_json::to_vec(&run().map_err(|why| why.0)).unwrap_or_default();
     process::exit(std::fs::write(folder.join(OUTCOME), outcome).is_err().into())

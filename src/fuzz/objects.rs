@@ -167,7 +167,8 @@ impl World {
                 && !matches!(way, Way::Given(_))
                 && made.is_kind_of(draw.ruby.module_enumerable())
         };
-        self.collections.borrow_mut().extend(made.as_ref().is_ok_and(is_collection).then(|| record.clone()));
+        let endless = made.as_ref().is_ok_and(is_collection).then(|| record.clone());
+        self.case.borrow_mut().collections.extend(endless);
         made
     }
 
@@ -220,7 +221,11 @@ impl World {
         };
         let made = call.make(draw.ruby, self).map_err(|error| self.refusal(draw.ruby, callable, &error))?;
         recipe.map(|recipe| draw.note_recipe(made, &recipe)).transpose()?;
-        self.bare.borrow_mut().extend((origin == Origin::BareNew).then(|| Held::new(made)));
+        let decodes = self.reach(draw.ruby, callable)?.own.decoder.is_some();
+        let mut case = self.case.borrow_mut();
+        case.bare.extend((origin == Origin::BareNew).then(|| Held::new(made)));
+        case.records.extend(callable.makes_record.then(|| Held::new(made)));
+        case.has_decoded |= decodes;
         Ok((made, origin))
     }
 

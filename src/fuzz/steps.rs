@@ -9,6 +9,7 @@ use super::call::Call;
 use super::callable::{Callable, Side};
 use super::index::{is_public, method_of};
 use super::objects::{Record, pick};
+use super::reach::Effect;
 use super::world::World;
 use crate::arbitrary::{Draw, Drawn, Stop};
 use crate::quickcheck::Length;
@@ -17,7 +18,8 @@ use crate::vm::{Held, object, reflect};
 
 /// The methods of one class that seem to change their receiver.
 pub struct Steps {
-    methods: Vec<(Rc<Callable>, Record)>,
+    /// Each with its weight.
+    methods: Vec<(Rc<Callable>, f64, Record)>,
     _class: Held,
 }
 
@@ -38,10 +40,16 @@ impl World {
             };
             // A guess on the way would make a note of whatever was found.
             let is_known = callable.documentation.is_some() || callable.parameters.is_empty();
-            if is_known && callable.is_ordinary() && self.reach(ruby, &callable)?.is_mutator {
-                self.heads(ruby, &callable)?;
-                methods.push((callable, Record::default()));
+            if !is_known || !callable.is_ordinary() {
+                continue;
             }
+            let weight = match self.reach(ruby, &callable)?.effect {
+                Effect::None => continue,
+                Effect::Fills => 0.1,
+                Effect::Changes => 1.0,
+            };
+            self.heads(ruby, &callable)?;
+            methods.push((callable, weight, Record::default()));
         }
         let steps = Rc::new(Steps { methods, _class: Held::new(class) });
         self.steps.borrow_mut().insert(object::address(class), steps.clone());
@@ -91,9 +99,11 @@ impl World {
             let bookmark = draw.source.bookmark();
             let (opened, at) = draw.source.open_branch(methods.len(), 0, |random| {
                 let again = last.filter(|_| random.one_in(2));
-                again.unwrap_or_else(|| pick(random, methods.iter().map(|(_, record)| record.promise())))
+                again.unwrap_or_else(|| {
+                    pick(random, methods.iter().map(|(_, weight, record)| weight * record.promise()))
+                })
             });
-            let (callable, record) = &methods[at];
+            let (callable, _, record) = &methods[at];
             let step = self.step(draw, callable, object);
             draw.source.close(opened);
             record.add(step.is_ok());
@@ -113,6 +123,7 @@ impl World {
     }
 
     fn step(&'static self, draw: &mut Draw<'_>, callable: &Callable, object: Value) -> Drawn<Option<String>> {
+        self.case.borrow_mut().has_steps = true;
         let mut call = Call::new(callable, object);
         self.fill_aside(draw, &mut call)?;
         let source = draw.is_describing().then(|| call.source(draw, "o", &callable.name)).transpose()?;

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::arguments::Heads;
 use super::call::Call;
 use super::callable::{Callable, Side, parameters_of};
+use super::failure::Reproduce;
 use super::index::{is_public, method_of};
 use super::objects::Origin;
 use super::worker::Progress;
@@ -29,6 +30,8 @@ pub struct Subject<'a> {
     pub dictionary: Arc<Dictionary>,
     /// The `require` of a file that the project does not load by itself.
     pub preamble: String,
+    /// By the address of a receiver's class, the variables that the call reads and that wait for a value.
+    pub awaited: RefCell<FxHashMap<usize, Rc<[String]>>>,
     heads: &'a Heads,
     receivers: Option<Gen>,
     /// By the address of a receiver's class.
@@ -73,6 +76,7 @@ impl<'a> Subject<'a> {
                 .then(|| world.receivers(ruby, callable))
                 .transpose()?,
             dispatch: RefCell::default(),
+            awaited: RefCell::default(),
         })
     }
 
@@ -175,7 +179,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The `reproduce` line of a call that a describing draw has built.
-    pub fn source(&self, draw: &Draw<'_>, call: &Call<'_>) -> Result<String, Error> {
+    pub fn reproduce(&self, draw: &Draw<'_>, call: &Call<'_>) -> Result<Reproduce, Error> {
         let twin = self
             .callable
             .is_equality()
@@ -192,6 +196,7 @@ impl<'a> Subject<'a> {
         let lowercase = source.to_lowercase().replace("openstruct", "ostruct");
         let needed = required_features(self.ruby).into_iter().filter(|feature| lowercase.contains(feature));
         let requires: String = needed.map(|feature| format!("require {feature:?}; ")).collect();
-        Ok(format!("{}{requires}{source}", self.preamble))
+        let source = format!("{}{requires}{source}", self.preamble);
+        Ok(Reproduce { shown: self.world.conceal(self.ruby, &source)?, source })
     }
 }

@@ -11,10 +11,8 @@ use super::index::{is_public, method_of};
 use super::objects::named;
 use super::world::World;
 use crate::arbitrary::{Gen, factory_for};
-use crate::resolve::Scope;
 use crate::signature::{Parameter, ParameterKind};
 use crate::trace::word;
-use crate::types::Type;
 use crate::vm::{Held, object, reflect};
 
 /// How many ways of one sort are kept.
@@ -35,9 +33,11 @@ impl World {
     /// Each with its weight. Of a class that is not the project's, only what the project itself gives is taken.
     pub fn ways(&'static self, ruby: &Ruby, module: Value) -> Result<Vec<(Way, f64)>, Error> {
         let name = object::name(module).unwrap_or_default();
-        let is_ours = self.index.defines(ruby, &name)?;
+        let is_ours = self.index.defines(ruby, &name);
         let (mut built, mut on_module, mut on_instance) = (Vec::new(), Vec::new(), Vec::new());
-        for (name, class) in self.index.descendants(module) {
+        let mut classes: Vec<_> = self.relations.classes.of(module).iter().collect();
+        classes.sort_by_key(|(_, class)| !object::same(class.get(), module));
+        for (name, class) in classes {
             if let Some(generator) = factory_for(ruby, name)? {
                 built.push(Way::Given(generator));
             } else if is_ours || self.index.namespaces.contains(name) {
@@ -47,10 +47,8 @@ impl World {
                 on_module.extend(self.conventional(ruby, class)?);
             }
         }
-        for (callable, results) in self.index.public().zip(self.results(ruby)?) {
+        for callable in self.relations.makers.of(module).iter().filter(|callable| callable.is_ordinary()) {
             match callable.side {
-                _ if !results.iter().any(|result| object::descends(result.get(), module)) => {}
-                _ if !callable.is_ordinary() => {}
                 Side::Module => on_module.push(Way::OnModule(callable.owner.clone(), callable.clone())),
                 Side::Instance => on_instance.push(Way::OnInstance(callable.clone(), OnceCell::new())),
                 Side::Constructor => {}
@@ -100,6 +98,7 @@ impl World {
         } else if reflect::source_location(initialize)?.is_none() {
             callable.parameters = members(class)?;
         }
+        super::rails::take_attributes(ruby, &mut callable)?;
         Ok(Some(Rc::new(callable)))
     }
 
@@ -116,33 +115,6 @@ impl World {
             }
         }
         Ok(ways)
-    }
-
-    fn results(&self, ruby: &Ruby) -> Result<&Vec<Vec<Held>>, Error> {
-        if let Some(known) = self.results.get() {
-            return Ok(known);
-        }
-        let of = |callable: &Rc<Callable>| {
-            let signature = &callable.signature;
-            let contracts =
-                signature.overloads.iter().map(|overload| &overload.contract).chain([&signature.contract]);
-            let mut modules = Vec::new();
-            for tag in contracts.flat_map(|contract| &contract.returns) {
-                let scope = Scope { nesting: tag.nesting.to_vec(), owner: Some(callable.owner.clone()) };
-                for member in tag.ty.members() {
-                    match member {
-                        Type::Named(name) | Type::Generic(name, _) => {
-                            modules.extend(scope.resolve(ruby, name)?.modules.into_iter().next())
-                        }
-                        Type::Receiver => modules.push(callable.owner.clone()),
-                        _ => {}
-                    }
-                }
-            }
-            Ok(modules)
-        };
-        let all = self.index.public().map(of).collect::<Result<_, Error>>()?;
-        Ok(self.results.get_or_init(|| all))
     }
 }
 

@@ -12,12 +12,15 @@ use rand_xoshiro::rand_core::SeedableRng;
 use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
+use crate::check::is_secret;
 use crate::quickcheck::{Dictionary, MAX_INTEGER};
 use crate::trace::word;
 use crate::vm::collection::{self, Table};
 use crate::vm::{Global, object};
 
 const MAX_LENGTH: usize = 200;
+/// A secret may be several words long.
+const MAX_STATED: usize = 20 * MAX_LENGTH;
 /// How many entries of one collection count.
 const MAX_ENTRIES: usize = 24;
 const SAMPLES_PER_PATTERN: usize = 5;
@@ -26,6 +29,8 @@ const SAMPLES_PER_PATTERN: usize = 5;
 #[derive(Clone, Default)]
 pub struct Words {
     strings: BTreeSet<String>,
+    /// Text that the project itself has: its strings, and the plain runs of its patterns.
+    stated: BTreeSet<String>,
     symbols: BTreeSet<String>,
     integers: BTreeSet<i128>,
     floats: BTreeSet<u64>,
@@ -37,10 +42,22 @@ impl Words {
         self.gather_within(ruby, value, 2);
     }
 
+    /// As [`Self::gather`], but never a String that is kept under a secret name.
+    pub fn gather_named(&mut self, ruby: &Ruby, name: &str, value: Value) {
+        if !(is_secret(name) && RString::from_value(value).is_some()) {
+            self.gather(ruby, value);
+        }
+    }
+
+    pub fn stated(&self) -> &BTreeSet<String> {
+        &self.stated
+    }
+
     fn gather_within(&mut self, ruby: &Ruby, value: Value, depth: usize) {
         let table = || RHash::from_value(value).map(Table::Hash).or_else(|| Table::of_set(ruby, value));
         if let Some(string) = RString::from_value(value) {
             self.strings.extend((string.len() <= MAX_LENGTH).then(|| object::text(string)));
+            self.stated.extend((string.len() <= MAX_STATED).then(|| object::text(string)));
         } else if let Some(name) = word(value) {
             self.symbols.insert(name);
         } else if let Some(integer) = Integer::from_value(value) {
@@ -49,15 +66,26 @@ impl Words {
         } else if let Some(float) = Float::from_value(value) {
             self.floats.insert(float.to_f64().to_bits());
         } else if let Some(pattern) = RRegexp::from_value(value) {
-            self.strings.extend(matches_of(ruby, pattern));
+            let source = pattern.funcall("to_s", ()).map(object::text).unwrap_or_default();
+            let runs = source
+                .split('\\')
+                .flat_map(|part| part.get(1..).unwrap_or_default().split(|c: char| !c.is_alphanumeric()));
+            self.stated.extend(runs.map(str::to_owned));
+            self.strings.extend(matches_of(ruby, source));
         } else if let Some(bounds) = collection::bounds(value) {
             bounds.into_iter().for_each(|bound| self.gather_within(ruby, bound, 0));
         } else if depth > 0 {
             let parts = RArray::from_value(value).or_else(|| Some(table()?.snapshot(ruby, MAX_ENTRIES)));
             // A table's entries come as keys and values by turns. What a large one holds is seldom an argument.
             let step = if table().is_some_and(|table| table.size() > MAX_ENTRIES) { 2 } else { 1 };
-            for part in parts.into_iter().flatten().take(MAX_ENTRIES * 2).step_by(step) {
-                self.gather_within(ruby, part, depth - 1);
+            let mut key = None::<String>;
+            for (at, part) in parts.into_iter().flatten().take(MAX_ENTRIES * 2).enumerate().step_by(step) {
+                let text = RString::from_value(part).map(object::text);
+                if !(text.is_some() && key.is_some_and(|key| is_secret(&key))) {
+                    self.gather_within(ruby, part, depth - 1);
+                }
+                let is_key = step == 1 && at % 2 == 0 && RHash::from_value(value).is_some();
+                key = text.or_else(|| word(part)).filter(|_| is_key);
             }
         }
     }
@@ -107,9 +135,8 @@ pub fn dictionary(groups: &[(usize, &Words)]) -> Dictionary {
 }
 
 /// A few strings that the pattern is likely to match.
-fn matches_of(ruby: &Ruby, pattern: RRegexp) -> Vec<String> {
+fn matches_of(ruby: &Ruby, source: String) -> Vec<String> {
     static KNOWN: Global<RefCell<FxHashMap<String, Vec<String>>>> = Global::new();
-    let Ok(source) = pattern.funcall("to_s", ()).map(object::text) else { return Vec::new() };
     let mut known = KNOWN.get(ruby).borrow_mut();
     known.entry(source).or_insert_with_key(|source| samples(source).unwrap_or_default()).clone()
 }

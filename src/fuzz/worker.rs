@@ -176,7 +176,7 @@ impl<'a> Foreman<'a> {
         super::load::require(self.ruby, &method.file.path)?;
         let feature = super::load::feature(self.ruby, &index.catalog.config.root, &method.file.path)?;
         let again = Index::build(self.ruby, index.catalog, &|other| other.file.path == method.file.path)?;
-        Ok((World::new(again, self.world.monitor), format!("require {feature}; ")))
+        Ok((World::new(self.ruby, again, self.world.monitor), format!("require {feature}; ")))
     }
 }
 

@@ -33,8 +33,9 @@ type Edit = (Range<usize>, Vec<Choice>);
 fn edit(nodes: &[Choice], at: usize, dictionary: &Dictionary, random: &mut Random) -> Edit {
     let whole = span(nodes, at);
     match (nodes[at], random.below(8)) {
-        (Choice::Number(number), 0..3) if number.role == Role::Integer => {
-            let value = number.value + random.between(1, 4) * if random.one_in(2) { 1 } else { -1 };
+        (Choice::Number(number), roll @ 0..=4) if number.role == Role::Integer => {
+            let nearby = number.value + random.between(1, 4) * if random.one_in(2) { 1 } else { -1 };
+            let value = random.pick(&dictionary.integers).filter(|_| roll > 1).map_or(nearby, |word| *word);
             (whole, vec![Choice::Number(Number { value: value.clamp(number.low, number.high), ..number })])
         }
         (Choice::Open(group), 0..6) if group.lengths().is_some() => edit_list(nodes, at, dictionary, random),

@@ -12,7 +12,9 @@ mod limits;
 pub mod process;
 mod proof;
 mod readable;
-#[cfg(target_os = "macos")]
+// Clippy type-checks it on every system.
+#[cfg(any(target_os = "macos", clippy))]
+#[cfg_attr(not(target_os = "macos"), allow(dead_code))]
 mod seatbelt;
 #[cfg(target_os = "linux")]
 mod seccomp;

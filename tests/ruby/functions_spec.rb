@@ -14,7 +14,8 @@ RSpec.describe "Generated functions" do
     [0, 1, -1, 1.0, 2**64, -(2**64), "1", :"1", "", nil, false, true, [], {}, [[]], [1, 2], [2, 1], [[1], 2], [1, [2]],
      { a: 1 }, { a: 2 }, { 1 => :a }, Set[1, 2], 1..2, 1...2, 1r, Time.at(5), Time.at(6), /a/, /a/i, String, Comparable,
      Float::NAN, Object.new, Point.new(1, 2), Point.new(2, 1), Pair.new(1, 2), Pair.new(2, 1), KeyError.new("a"),
-     KeyError.new("b"), [Point.new(1, 2)], { Point.new(0, 0) => 1 }]
+     KeyError.new("b"), [Point.new(1, 2)], { Point.new(0, 0) => 1 }, 1.method(:succ), 2.method(:succ), 1.method(:pred),
+     String.instance_method(:size), String.instance_method(:chop), :size.to_proc, :chop.to_proc]
   RUBY
 
   # Pearson's statistic for the hypothesis that all pairs of digits are equally likely.
@@ -33,6 +34,12 @@ RSpec.describe "Generated functions" do
     expect(evaluate(arguments).reverse.map(&other).reverse).to eq forwards
     expect(evaluate(arguments).map(&function)).to eq forwards
     expect(forwards.uniq.size).to eq forwards.size
+  end
+
+  it "tells apart two blocks on one line, and so does its table" do
+    blocks = [proc { 1 }, proc { 2 }]
+    answers = blocks.map(&function)
+    expect([answers.uniq.size, blocks.map(&evaluate(function.inspect))]).to eq [2, answers]
   end
 
   it "gives the same answers in another process" do

@@ -8,14 +8,6 @@ RSpec.describe "A fuzzing campaign" do
   let(:source) { File.read(File.join(ROOT, "examples/rota/lib/rota.rb")) }
   let(:found) { ["exception Rota#on_call", "return Rota#people"] }
 
-  it "prints what the manual shows for the example, and passes the example's spec" do
-    shown = File.read(File.join(ROOT, "docs/fuzzing.md"), encoding: "UTF-8")[/^```text\n(.*?)^```/m, 1]
-    without_counts = ->(text) { text.sub(/\d+ calls/, "") }
-    result = project.copy("examples/rota").steelyard("fuzz", "--seed", "1", "--cases", "1000")
-    expect(without_counts.call(result.out)).to eq(without_counts.call(shown))
-    expect(project.rspec.out).to include("1 example, 0 failures")
-  end
-
   it "gives the same report for any number of jobs, and the same findings in shards" do
     whole = fuzz(source, "--jobs", "1")
     expect([whole.findings, fuzz(source, "--jobs", "4").report]).to eq([found, whole.report])

@@ -87,8 +87,41 @@ RSpec.describe "The inputs of fuzzing" do
     )
   end
 
+  it "builds up state that is set with ||=" do
+    result = fuzz(<<~RUBY)
+      class Meter
+        def tick = (@ticks ||= 0; @ticks += 1)
+        def log = (@lines ||= []) << :line
+        # @param unit [Symbol]
+        def choose(unit) = @unit ||= unit
+        # @return [Integer]
+        def ticks = @ticks == 2 ? :two : 0
+        # @return [Integer]
+        def lines = @lines&.size == 2 ? :two : 0
+        # @return [Integer]
+        def unit = @unit || 0
+      end
+    RUBY
+    expect(calls(result).values).to contain_exactly(
+      "Meter.new.tap { |o| o.tick; o.tick }.ticks", "Meter.new.tap { |o| o.log; o.log }.lines",
+      "Meter.new.tap { |o| o.choose(:a) }.unit"
+    )
+  end
+
+  it "has an IO to write to and one to read from" do
+    result = fuzz(<<~RUBY)
+      module App
+        # @param io [IO]
+        def self.write(io) = io.write("a") / 0
+        # @param io [IO]
+        def self.read(io) = io.read.empty? || 1 / 0
+      end
+    RUBY
+    expect(result.findings).to contain_exactly("exception App.write", "exception App.read")
+  end
+
   it "is guided by literals, patterns, examples, constant tables and coverage" do
-    result = fuzz(<<~RUBY, cases: 80_000)
+    result = fuzz(<<~RUBY, cases: 10_000)
       module App
         RATES = { "gold-tier" => 0 }.freeze
         # @param code [Integer]

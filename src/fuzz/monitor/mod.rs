@@ -1,15 +1,16 @@
 //! Watches a worker's calls: their steps, the code that they reach, the tags that they break and what they are denied.
 
+mod hooks;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use magnus::value::ReprValue;
-use magnus::{Class, Error, ExceptionClass, RClass, Ruby, Value};
+use magnus::{Class, Error, ExceptionClass, RClass, Ruby};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::Violation;
 use crate::trace::Observer;
-use crate::vm::{Event, Events, Handler, Held, Hook, Stack, object};
+use crate::vm::{Event, Held, Stack, object};
 
 /// How many steps a call that has been told to end gets for its `ensure` clauses, before it is told again.
 const GRACE: u64 = 1000;
@@ -40,6 +41,10 @@ pub struct Monitor {
     /// Tags that are broken while values are built are found when those methods have their own turn.
     is_calling: Cell<bool>,
     pub broken: RefCell<Vec<Rc<Violation>>>,
+    /// The step at which the last of them was broken.
+    broken_at: Cell<u64>,
+    /// The bad arguments that their methods refused at once.
+    pub refused: RefCell<Vec<Rc<Violation>>>,
     described: RefCell<FxHashMap<(usize, u64), Rc<Violation>>>,
     /// What the sandbox denied the case.
     pub denied: RefCell<Option<String>>,
@@ -63,21 +68,12 @@ impl Monitor {
             novelty: Default::default(),
             is_calling: Cell::new(false),
             broken: RefCell::default(),
+            broken_at: Cell::new(0),
+            refused: RefCell::default(),
             described: RefCell::default(),
             denied: RefCell::default(),
             wants_reasons: Cell::new(true),
         })))
-    }
-
-    /// Starts watching, for the rest of the process and in its forks.
-    pub fn start(&'static self, ruby: &Ruby) -> Result<(), Error> {
-        let hooks = [
-            Hook::new(ruby, Events::LINE, None, Lines(self))?,
-            Hook::new(ruby, Events::BRANCH, None, Branches(self))?,
-            Hook::new(ruby, Events::RAISE, None, Raises(self))?,
-        ];
-        std::mem::forget(hooks);
-        super::kernel::intercept(ruby, self)
     }
 
     /// A case starts, and may take `allowance` steps.
@@ -88,6 +84,7 @@ impl Monitor {
         self.previous.set(0);
         self.novelty.iter().for_each(|flag| flag.set(false));
         self.broken.borrow_mut().clear();
+        self.refused.borrow_mut().clear();
         self.denied.take();
     }
 
@@ -190,55 +187,6 @@ impl Monitor {
     }
 }
 
-struct Lines(&'static Monitor);
-
-impl Handler for Lines {
-    #[inline(always)]
-    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        let monitor = self.0;
-        monitor.reach(event.frame().map_or_else(
-            || object::address(event.path()) << 16 ^ event.line() as usize,
-            |frame| frame.instruction(),
-        ));
-        monitor.steps.set(monitor.steps() + 1);
-        if monitor.steps() + LAST_STEPS >= monitor.deadline.get() {
-            monitor.near_deadline(ruby, event)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-struct Branches(&'static Monitor);
-
-impl Handler for Branches {
-    #[inline(always)]
-    fn handle(&self, _: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        event.frame().inspect(|frame| self.0.reach(frame.instruction()));
-        Ok(())
-    }
-}
-
-/// Sees a refusal even if the fuzzed code rescues it.
-struct Raises(&'static Monitor);
-
-impl Handler for Raises {
-    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        let exception: Value = event.exception();
-        if !exception.is_kind_of(ruby.exception_standard_error()) {
-            return Ok(());
-        }
-        let class = object::name(object::class(exception)).unwrap_or_default();
-        let is_refusal =
-            ["Errno::EPERM", "Errno::EACCES", "Errno::EXDEV", "SocketError", "Socket::ResolutionError"];
-        if is_refusal.contains(&class.as_str()) && self.0.denied.borrow().is_none() {
-            let message = super::exception::message(ruby, exception);
-            self.0.deny(|| format!("{class}: {message}"));
-        }
-        Ok(())
-    }
-}
-
 impl Observer for Monitor {
     fn broken(
         &self,
@@ -258,6 +206,7 @@ impl Observer for Monitor {
         let mut broken = self.broken.borrow_mut();
         if !broken.iter().any(|earlier| Rc::ptr_eq(earlier, &violation)) {
             broken.push(violation);
+            self.broken_at.set(self.steps());
         }
         Ok(())
     }

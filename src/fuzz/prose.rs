@@ -1,0 +1,155 @@
+//! What comments say in words that their types leave out.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use magnus::value::ReprValue;
+use magnus::{RArray, RHash, RString, Ruby, TryConvert, Value};
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use crate::signature::TypeTag;
+use crate::types::Type;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is Steelyard's own")
+}
+
+/// For each line of a file, its text if it is a comment.
+type Lines = Rc<[Option<String>]>;
+
+/// The comments of the files that have been asked about.
+#[derive(Default)]
+pub struct Comments(RefCell<FxHashMap<Rc<Path>, Lines>>);
+
+impl Comments {
+    fn of(&self, file: &Rc<Path>) -> Lines {
+        let read = || {
+            let bytes = std::fs::read(file).unwrap_or_default();
+            let comment = |line: &str| Some(line.trim().strip_prefix('#')?.trim().to_owned());
+            String::from_utf8_lossy(&bytes).lines().map(comment).collect()
+        };
+        self.0.borrow_mut().entry(file.clone()).or_insert_with(read).clone()
+    }
+
+    /// The comment that ends just above that line.
+    pub fn above(&self, file: &Rc<Path>, line: u32) -> String {
+        let lines = self.of(file);
+        let before = lines.iter().take((line as usize).saturating_sub(1));
+        let mut comment: Vec<_> = before.rev().map_while(Option::as_deref).collect();
+        comment.reverse();
+        comment.join(" ")
+    }
+
+    /// What follows a tag's types, up to the next tag or empty line.
+    pub fn description(&self, tag: &TypeTag) -> String {
+        let lines = self.of(&tag.file);
+        let start = tag.line.map_or(lines.len(), |line| (line as usize).saturating_sub(1));
+        let mut rest = lines.iter().skip(start).map_while(Option::as_deref);
+        let first = rest.next().and_then(|line| line.split_once(']')).map(|(_, text)| text);
+        let more = rest.take_while(|line| !line.is_empty() && !line.starts_with('@'));
+        first.into_iter().chain(more).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Whether a method's comment says that it does not check its input.
+pub fn disclaims_checks(comment: &str) -> bool {
+    static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?ix) \b(behaviou?r|results?|return\ value|effects?)\b[^.,]{0,40}\b(is|are)\ undefined
+                  | \bundefined\ behaviou?r | \b(without|no)\ (any\ )?(bounds[\ -]check|checking\ (the\ )?bounds)",
+        )
+    });
+    DISCLAIMER.is_match(comment)
+}
+
+/// The classes that a description offers as the alternatives, as "a String or a Symbol" does.
+pub fn alternatives(description: &str) -> Option<Type> {
+    static CLASS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(String|Symbol|Integer|Float|Numeric|Array|Hash|Regexp|Range|Proc)\b"));
+    static OPEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(any\w*|such as|e\.g|etc|like|other)\b"));
+    let named = Type::union(CLASS.find_iter(description).map(|name| Type::named(name.as_str())));
+    (named.members().len() > 1 && description.contains(" or ") && !OPEN.is_match(description))
+        .then_some(named)
+}
+
+/// The limits that a description sets to a number, or to the size of a String or a collection.
+#[derive(Debug, PartialEq)]
+pub struct Limits {
+    low: f64,
+    high: f64,
+    excludes_zero: bool,
+    least_size: f64,
+}
+
+impl Limits {
+    const NONE: Self =
+        Self { low: f64::NEG_INFINITY, high: f64::INFINITY, excludes_zero: false, least_size: 0.0 };
+
+    pub fn of(description: &str) -> Option<Self> {
+        static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+            let source = r"(?ix) (?<opposites> \b(a\ |be\ )?positive\b.*[^-]\bnegative\b | [^-]\bnegative\b.*\bpositive\b)
+                | (\(|\bbetween\ |\brange\ (of\ )?|\bfrom\ ) (?<low>NUMBER) \ ?(-|\.\.|to|and)\ ? (?<high>NUMBER)
+                | \bat\ least\ (?<least>NUMBER)
+                | (?<positive> \b(be|a|,)\ ?positive\b | \bgreater\ than\ (0|zero)\b)
+                | \b(non-?|not\ |(not|never|n't)\ be\ |cannot\ be\ ) (?<not> zero|negative|empty|blank)\b";
+            pattern(&source.replace("NUMBER", r"-?[0-9]+(?:\.[0-9]+)?"))
+        });
+        let mut limits = Self::NONE;
+        for found in LIMIT.captures_iter(description) {
+            let number = |name| found.name(name)?.as_str().parse::<f64>().ok();
+            let denied = found.name("not").map(|word| word.as_str().to_lowercase());
+            match (number("low").zip(number("high")), number("least"), denied.as_deref()) {
+                (Some((low, high)), ..) if low < high => (limits.low, limits.high) = (low, high),
+                (_, Some(least), _) => (limits.low, limits.least_size) = (least, least),
+                (.., Some("zero")) => limits.excludes_zero = true,
+                (.., Some("negative")) => limits.low = 0.0,
+                (.., Some(_)) => limits.least_size = 1.0,
+                _ if found.name("positive").is_some() => (limits.low, limits.excludes_zero) = (0.0, true),
+                _ => {}
+            }
+        }
+        (limits != Self::NONE).then_some(limits)
+    }
+
+    pub fn admit(&self, ruby: &Ruby, value: Value) -> bool {
+        let size = RString::from_value(value)
+            .map(RString::len)
+            .or(RArray::from_value(value).map(RArray::len))
+            .or(RHash::from_value(value).map(RHash::len));
+        let number = || value.is_kind_of(ruby.class_numeric()).then(|| f64::try_convert(value).ok())?;
+        match size {
+            Some(size) => size as f64 >= self.least_size,
+            None => number().is_none_or(|number| {
+                (self.low..=self.high).contains(&number) && !(self.excludes_zero && number == 0.0)
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_limits() {
+        let read = |text| Limits::of(text).map(|it| (it.low, it.high, it.excludes_zero, it.least_size));
+        assert_eq!(read("the red part (0-255)"), Some((0.0, 255.0, false, 0.0)));
+        assert_eq!(read("between -1.5 and 1.5, non-zero"), Some((-1.5, 1.5, true, 0.0)));
+        assert_eq!(read("Must be positive"), Some((0.0, f64::INFINITY, true, 0.0)));
+        assert_eq!(read("a non-negative count"), Some((0.0, f64::INFINITY, false, 0.0)));
+        assert_eq!(read("must not be empty").map(|all| all.3), Some(1.0));
+    }
+
+    #[test]
+    fn takes_no_mere_mention_for_a_limit() {
+        for text in ["a positive step goes up, a negative one down", "as of 2020-01", "zero means all", ""] {
+            assert_eq!(Limits::of(text), None, "{text}");
+        }
+        assert!(!disclaims_checks("Returns nil if the constant is undefined."));
+        assert_eq!(alternatives("the key in this Hash, or nil"), None);
+        assert_eq!(alternatives("any object, such as a String or an Array"), None);
+    }
+}
