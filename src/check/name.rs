@@ -8,7 +8,7 @@ use magnus::{Error, RModule, Ruby, Value};
 use super::Context;
 use crate::resolve::{self, Resolution, Scope};
 use crate::types::Type;
-use crate::vm::{Held, object};
+use crate::vm::{ClassCache, Held, object};
 
 pub(super) struct Name {
     text: String,
@@ -16,6 +16,8 @@ pub(super) struct Name {
     resolution: RefCell<Resolution>,
     /// The generation of the project's modules that it was resolved in.
     generation: Cell<Option<u64>>,
+    /// Classes with no namesake of it among their ancestors.
+    strangers: ClassCache,
 }
 
 impl Name {
@@ -23,6 +25,7 @@ impl Name {
         Ok(Self {
             text: text.to_owned(),
             scope: scope.clone(),
+            strangers: ClassCache::default(),
             generation: Cell::new(Some(resolve::generation(ruby))),
             resolution: scope.recall(ruby, text)?.into(),
         })
@@ -43,6 +46,7 @@ impl Name {
         if !(cx.trusts_names && self.generation.get() == generation && is_known()) {
             self.resolution.replace(self.scope.resolve(cx.ruby, &self.text)?);
             self.generation.set(generation);
+            self.strangers.clear();
         }
         Ok(is_known())
     }
@@ -72,6 +76,18 @@ impl Name {
     /// A module that is never mixed in can only stand for itself.
     pub fn is_module_itself(&self, value: Value) -> bool {
         RModule::from_value(value).is_some() && self.any(|module| object::same(module, value))
+    }
+
+    /// Like [`Self::has_namesake`], of the value's class.
+    pub fn has_namesake_instance(&self, value: Value) -> bool {
+        if self.strangers.has_class_of(value) {
+            return false;
+        }
+        let found = self.has_namesake(object::class(value));
+        if !found {
+            self.strangers.add_class_of(value);
+        }
+        found
     }
 
     /// Whether an ancestor of `class` bears this name: it is from before a reload, or a guess went astray.

@@ -169,7 +169,7 @@ impl Node {
             }
             (Self::Instance(name, _), _) => {
                 name.is_module_itself(value)
-                    || name.has_namesake(object::class(value))
+                    || name.has_namesake_instance(value)
                     || stand_in.claims_class(cx.ruby, value, &name.modules())?
             }
             (Self::Duck(method), _) => stand_in.claims_method(cx.ruby, value, *method)?,

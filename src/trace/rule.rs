@@ -177,7 +177,8 @@ impl Rule {
             }
         };
         if kind != Kind::Stub {
-            self.last_class.set_class_of(value);
+            self.last_class.clear();
+            self.last_class.add_class_of(value);
             self.last.replace(Some(tally.clone()));
         }
         Ok(Some(tally))

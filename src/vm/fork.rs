@@ -15,7 +15,7 @@ pub(super) fn init() {
 
 /// How many forks lie between this process and the one that loaded the extension.
 #[inline]
-pub fn fork_count() -> u32 {
+fn fork_count() -> u32 {
     FORKS.load(Relaxed)
 }
 

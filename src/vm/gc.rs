@@ -1,8 +1,7 @@
-//! Keeps Ruby values alive for Rust, or remembers them without keeping them.
+//! Keeps Ruby values alive for Rust.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use magnus::gc::{Compactor, Marker};
 use magnus::rb_sys::{AsRawValue, FromRawValue};
@@ -10,7 +9,7 @@ use magnus::value::ReprValue;
 use magnus::{DataTypeFunctions, RClass, Ruby, TypedData, Value};
 use rb_sys::VALUE;
 
-use super::Global;
+use super::{Global, forget_classes};
 
 #[derive(Default)]
 struct Slots {
@@ -19,9 +18,6 @@ struct Slots {
 }
 
 static SLOTS: Global<RefCell<Slots>> = Global::new();
-
-/// Counts collections. A class remembered in an earlier one may have moved or gone.
-static EPOCH: AtomicUsize = AtomicUsize::new(1);
 
 /// The object through which the collector sees every [`Held`]. It has no write barrier, so each collection
 /// marks it, and an incremental one marks it again at its end.
@@ -114,63 +110,5 @@ impl Drop for Held {
         let mut slots = Self::slots().borrow_mut();
         slots.values[self.slot] = rb_sys::Qnil.into();
         slots.free.push(self.slot);
-    }
-}
-
-/// Empties every [`ClassCache`].
-pub fn forget_classes() {
-    EPOCH.fetch_add(1, Relaxed);
-}
-
-/// The classes of the last few values. It keeps none alive: each collection empties it.
-#[derive(Default)]
-pub struct ClassCache {
-    epoch: Cell<usize>,
-    classes: Cell<[VALUE; 4]>,
-}
-
-impl ClassCache {
-    /// Whether the class of `value` is here.
-    #[inline(always)]
-    pub fn has_class_of(&self, value: Value) -> bool {
-        let class = super::object::raw_class(value);
-        let [a, b, c, d] = self.classes.get();
-        (class == a || class == b || class == c || class == d) && self.epoch.get() == EPOCH.load(Relaxed)
-    }
-
-    /// How many of `values`, from the first, are of classes that are here.
-    #[inline]
-    pub fn count_known(&self, values: &[Value]) -> usize {
-        let classes = self.classes.get();
-        if self.epoch.get() != EPOCH.load(Relaxed) {
-            return 0;
-        }
-        let mut known = 0;
-        // Small Integers are the commonest elements, and eight of them can be told at once.
-        if classes.contains(&super::object::raw_class(super::object::value(rb_sys::FIXNUM_FLAG as VALUE))) {
-            let is_fixnums = |chunk: &&[Value]| {
-                rb_sys::FIXNUM_P(chunk.iter().fold(!0, |bits, value| bits & value.as_raw()))
-            };
-            known = 8 * values.chunks_exact(8).take_while(is_fixnums).count();
-        }
-        let mut last = classes[0];
-        let is_known = |value: &&Value| {
-            let class = super::object::raw_class(**value);
-            std::mem::replace(&mut last, class) == class || classes.contains(&class)
-        };
-        known + values[known..].iter().take_while(is_known).count()
-    }
-
-    /// Adds the class of `value`, pushing out the oldest.
-    pub fn add_class_of(&self, value: Value) {
-        let epoch = EPOCH.load(Relaxed);
-        let [a, b, c, _] = if self.epoch.replace(epoch) == epoch { self.classes.get() } else { [0; 4] };
-        self.classes.set([super::object::raw_class(value), a, b, c]);
-    }
-
-    /// Makes the class of `value` the only one here.
-    pub fn set_class_of(&self, value: Value) {
-        self.epoch.set(0);
-        self.add_class_of(value);
     }
 }

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod call;
+mod class_cache;
 pub mod collection;
 #[cfg(feature = "embed")]
 pub mod embed;
@@ -22,10 +23,11 @@ pub mod reflect;
 mod stack;
 
 pub use call::send;
+pub use class_cache::{ClassCache, forget_classes};
 pub use event::{Event, Events};
-pub use fork::{ForkWatch, fork_count};
+pub use fork::ForkWatch;
 pub use frame::{BlockHandler, CodeId, Frame, reads_frames};
-pub use gc::{ClassCache, Held, forget_classes};
+pub use gc::Held;
 pub use global::Global;
 pub use guard::ask;
 pub use hook::{Handler, Hook};

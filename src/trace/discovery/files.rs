@@ -1,9 +1,10 @@
 //! Finds the `def`s in a file that has just been compiled.
 
+use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
 use magnus::value::ReprValue;
-use magnus::{Error, Ruby};
+use magnus::{Error, Ruby, Value};
 use rustc_hash::FxHashMap;
 
 use super::Discovery;
@@ -88,7 +89,11 @@ impl Discovery {
                     ruby,
                     Events::BLOCK_RETURN,
                     Some(code.sequence()),
-                    BodyEnd(self.this.clone(), Code::new(code.sequence())?),
+                    BodyEnd {
+                        discovery: self.this.clone(),
+                        code: Code::new(code.sequence())?,
+                        has_run: Cell::new(false),
+                    },
                 )?,
             );
         }
@@ -108,15 +113,29 @@ fn holds_other_forms(ruby: &Ruby, file: &Rc<SourceFile>, block: &Code) -> Result
 }
 
 /// The end of a block that may have been run as a class body.
-struct BodyEnd(Weak<Discovery>, Code);
+struct BodyEnd {
+    discovery: Weak<Discovery>,
+    code: Code,
+    has_run: Cell<bool>,
+}
+
+impl BodyEnd {
+    /// Whether it is a loop in the module's own body, whose end will show all that the loop has defined.
+    fn loops_in(&self, module: Value) -> bool {
+        let around = self.code.label.strip_suffix('>').and_then(|label| label.rsplit(':').next());
+        self.has_run.replace(true)
+            && object::name(module).is_some_and(|name| name.rsplit(':').next() == around)
+    }
+}
 
 impl Handler for BodyEnd {
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
+        let module = event.receiver();
         // The block of a `define_method` has a method's name, and ends with each call.
-        let is_body = object::is_module(event.receiver()) && event.method_name().is_nil();
-        match self.0.upgrade() {
-            Some(discovery) if is_body && self.1.runs_in(ruby, event)? => {
-                discovery.visit(ruby, event.receiver(), true).map(drop)
+        let is_body = object::is_module(module) && event.method_name().is_nil();
+        match self.discovery.upgrade() {
+            Some(discovery) if is_body && self.code.runs_in(ruby, event)? && !self.loops_in(module) => {
+                discovery.visit(ruby, module, true).map(drop)
             }
             _ => Ok(()),
         }

@@ -4,6 +4,7 @@
 mod files;
 mod modules;
 mod names;
+mod overrides;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};

@@ -1,32 +1,28 @@
 //! Finds documented methods among those that a module has: attributes, declared methods, overrides, and all
 //! that was loaded before the start.
 
-use std::rc::Rc;
+use std::path::Path;
 
 use magnus::value::ReprValue;
 use magnus::{Error, RString, Ruby, Symbol, Value};
 
 use super::Discovery;
 use super::names::{Standing, table_hash};
-use crate::report::{TypedMethod, Warning, WarningKind};
+use crate::report::{Warning, WarningKind};
+use crate::signature::Method;
 use crate::signature::model::Form;
-use crate::signature::{Method, Parameter, SourceFile};
 use crate::trace::attributes::{self, Swapped};
 use crate::trace::binder::Key;
 use crate::trace::code::Code;
-use crate::trace::locals::Local;
-use crate::trace::site::{Override, Site};
+use crate::trace::site::Site;
 use crate::vm::{self, Event, object, reflect};
 
-/// Ruby calls these itself, and an override may take anything.
-const CONSTRUCTORS: [&str; 2] = ["initialize", "initialize_copy"];
-
 /// A method that a module defines.
-struct Found {
-    table: Value,
-    method: Value,
-    name: String,
-    label: Option<String>,
+pub(super) struct Found {
+    pub table: Value,
+    pub method: Value,
+    pub name: String,
+    pub label: Option<String>,
 }
 
 impl Discovery {
@@ -130,7 +126,7 @@ impl Discovery {
         let code = match Code::of(ruby, found.method)? {
             Some(code) => code,
             None if name != found.name => return Ok(()),
-            None => match self.swap(ruby, found, &documentation)? {
+            None => match self.swap(ruby, found, &file, |why| unchecked(&documentation, why))? {
                 Some(code) => code,
                 None => return Ok(()),
             },
@@ -146,64 +142,23 @@ impl Discovery {
         )
     }
 
-    fn swap(&self, ruby: &Ruby, found: &Found, documentation: &Method) -> Result<Option<Code>, Error> {
+    /// Swaps an attribute of `file` for code that can be hooked. `warning` is for when that cannot be done.
+    pub(super) fn swap(
+        &self,
+        ruby: &Ruby,
+        found: &Found,
+        file: &Path,
+        warning: impl FnOnce(&str) -> Warning,
+    ) -> Result<Option<Code>, Error> {
         if let Some(why) = attributes::obstacle(ruby, found.table)? {
-            self.binder
-                .recorder
-                .ledger
-                .warn([unchecked(documentation, &format!("this attribute is not checked: {why}"))]);
+            self.binder.recorder.ledger.warn([warning(&format!("this attribute is not checked: {why}"))]);
             return Ok(None);
         }
         let Some((swapped, code)) = Swapped::new(ruby, found.table, &found.name, found.method)? else {
             return Ok(None);
         };
-        self.binder.keep_attribute(&documentation.file.path, swapped);
+        self.binder.keep_attribute(file, swapped);
         Ok(Some(code))
-    }
-
-    fn hook_override(&self, ruby: &Ruby, found: &Found, file: &SourceFile, line: u32) -> Result<(), Error> {
-        let Some(code) =
-            Code::of(ruby, found.method)?.filter(|_| !CONSTRUCTORS.contains(&found.name.as_str()))
-        else {
-            return Ok(());
-        };
-        let key = Key::new(&code, found.table, &found.name);
-        let (mut method, mut ancestor) =
-            (Some(found.method).filter(|_| self.binder.site(&key).is_none()), None);
-        while let (Some(current), None) = (method, &ancestor) {
-            method = current.funcall("super_method", ())?;
-            ancestor = method.map(|method| self.binder.site_of(ruby, method)).transpose()?.flatten();
-        }
-        let Some(ancestor) = ancestor else { return Ok(()) };
-        let parameters = |code: &Code| -> Result<Vec<_>, Error> {
-            Ok(Local::compiled(ruby, code.bytecode()?, &Rc::default())?
-                .into_iter()
-                .map(|local| local.parameter)
-                .collect())
-        };
-        let head = ancestor
-            .inherits
-            .as_ref()
-            .map_or_else(|| parameters(&ancestor.code), |inherits| Ok(inherits.head.clone()))?;
-        if !Parameter::same_shape(&head, &parameters(&code)?) {
-            return Ok(());
-        }
-        let label = found
-            .label
-            .clone()
-            .unwrap_or_else(|| format!("{} (overridden)", ancestor.documentation.entry().label));
-        let inherits = Override {
-            head,
-            place: TypedMethod { file: file.shown.clone(), line, method: label, called: false },
-        };
-        let site = Site::new(
-            &self.binder.recorder,
-            ancestor.documentation.clone(),
-            code,
-            Some(&found.name),
-            Some(inherits),
-        );
-        self.binder.add_method(ruby, &file.path, key, site, found.table, found.method)
     }
 
     /// A warning for each declared method whose class was loaded without it.

@@ -22,6 +22,27 @@ RSpec.describe "definitions" do
     RUBY
   end
 
+  it "holds a bare attribute to the tags of the method that it overrides" do
+    expect_findings(<<~'RUBY')
+      class Shape
+        # @return [Integer]
+        def sides = raise(NotImplementedError)
+        # @param sides [Integer]
+        def sides=(sides); end
+        # @param unit [Symbol]
+        # @return [Float]
+        def area(unit) = 0.0
+      end
+      class Polygon < Shape
+        attr_accessor :sides, :area
+      end
+      shape = Polygon.new
+      shape.area; shape.sides = 3; p shape.sides
+      shape.sides = "3" #~ param Polygon#sides= value
+      shape.sides #~ return Polygon#sides
+    RUBY
+  end
+
   it "finds an attribute or an override that replaces a typed def in a reopened class" do
     expect_findings(<<~'RUBY')
       class Base
