@@ -12,6 +12,7 @@ mod checks;
 mod code;
 mod defaults;
 mod discovery;
+mod everywhere;
 mod evidence;
 mod exits;
 mod file_sites;

@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use magnus::value::ReprValue;
 use magnus::{Error, RArray, Ruby, Value};
 
 use super::binder::Binder;
-use super::code::Code;
 use super::discovery::Discovery;
+use super::everywhere::Everywhere;
 use super::exits::expect_interrupts;
 use super::inference::Inference;
 use super::ledger::{Ledger, Role};
@@ -19,7 +19,7 @@ use crate::SetupError;
 use crate::config::Config;
 use crate::report::{Report, Spool, Violation, Warning, WarningKind};
 use crate::signature::{Catalog, SourceFile};
-use crate::vm::{self, Event, Events, Handler, Held, Hook};
+use crate::vm::{self, Held, Hook};
 
 /// How many tests pass between two looks for hooks that have nothing to check.
 const TESTS_PER_TIDYING: u64 = 64;
@@ -46,12 +46,7 @@ impl Session {
         }
         let inference = recorder.config().settings.infer.then(|| Rc::new(Inference::new(&recorder)));
         let discovery = Discovery::new(Binder::new(recorder, vm::reads_frames(ruby)?));
-        let hook = Hook::new(
-            ruby,
-            Events::COMPILED | Events::END | Events::RAISE | Events::THREAD,
-            None,
-            Everywhere(Rc::downgrade(&discovery), inference.clone()),
-        )?;
+        let hook = Everywhere::hook(ruby, &discovery, inference.clone())?;
         Ok(Self { discovery, inference, hook: hook.into() })
     }
 
@@ -213,44 +208,5 @@ impl Session {
         );
         recorder.ledger.spool.remove();
         Ok(report)
-    }
-}
-
-/// The events that are not tied to one method.
-struct Everywhere(Weak<Discovery>, Option<Rc<Inference>>);
-
-impl Handler for Everywhere {
-    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        let Some(discovery) = self.0.upgrade() else { return Ok(()) };
-        if event.kind() == Events::RAISE {
-            let recorder = &discovery.binder.recorder;
-            recorder.raises.set(recorder.raises.get() + 1);
-            recorder.bad_calls.on_raise(ruby);
-        }
-        match event.kind() {
-            Events::END => {
-                discovery.on_end(ruby, event)?;
-                self.1.iter().try_for_each(|inference| inference.on_end(ruby, event))
-            }
-            Events::THREAD => {
-                expect_interrupts();
-                Ok(())
-            }
-            Events::RAISE => {
-                if vm::object::is_a(event.exception(), ruby.exception_signal().as_value()) {
-                    expect_interrupts();
-                }
-                let test = discovery.binder.recorder.tests.current(ruby);
-                test.map_or(Ok(()), |test| {
-                    test.on_raise(ruby, event.exception(), &|path| discovery.is_project(path))
-                })
-            }
-            _ => {
-                let (sequence, is_file) = event.compiled()?;
-                let code = Code::new(sequence)?;
-                discovery.on_compiled(ruby, &code, is_file)?;
-                self.1.iter().filter(|_| is_file).try_for_each(|inference| inference.on_compiled(ruby, &code))
-            }
-        }
     }
 }

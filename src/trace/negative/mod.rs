@@ -3,19 +3,23 @@
 //! A bad argument is a suspect until its test ends. If an exception is raised while its call runs, the frame that
 //! the test called is watched. If that frame is unwound, nothing in the project rescued the exception for good.
 
+mod running;
+mod watch;
+
+pub(super) use running::Tests;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value};
-use rustc_hash::FxHashMap;
 
-use super::code::Code;
 use super::recorder::Occurrence;
 use super::subject::Origin;
 use super::tally::Tally;
 use crate::report::Violation;
-use crate::vm::{Event, Events, Handler, Held, Hook, Stack, object};
+use crate::vm::{Held, Hook, Stack, object};
+use watch::Entries;
 
 /// How many causes of an exception are looked through.
 const MAX_CAUSES: usize = 16;
@@ -81,28 +85,6 @@ pub(super) struct Verdict {
     pub deliberate: Vec<Violation>,
 }
 
-/// The code that tests have called on the way to an exception. It is much the same for all, and costly to study.
-#[derive(Default)]
-struct Entries(RefCell<FxHashMap<usize, Rc<Code>>>);
-
-impl Entries {
-    /// Remembering code keeps it alive.
-    const MAX: usize = 256;
-
-    fn get(&self, sequence: Value) -> Result<Rc<Code>, Error> {
-        if let Some(known) = self.0.borrow().get(&object::address(sequence)) {
-            return Ok(known.clone());
-        }
-        let code = Rc::new(Code::new(sequence)?);
-        let mut entries = self.0.borrow_mut();
-        if entries.len() >= Self::MAX {
-            entries.clear();
-        }
-        entries.insert(object::address(code.sequence()), code.clone());
-        Ok(code)
-    }
-}
-
 pub(super) struct Test {
     pub serial: u64,
     pub id: String,
@@ -166,56 +148,7 @@ impl Test {
             suspect.exception.replace((is_inside || follows).then(|| Held::new(exception)));
             is_inside && suspect.state.get() == State::Unwatched
         });
-        if let Some((code, depth)) =
-            (!suspects.is_empty()).then(|| self.entry(ruby, is_project)).transpose()?.flatten()
-        {
-            suspects.iter().for_each(|suspect| suspect.state.set(State::Watched));
-            let events = if code.is_block() {
-                Events::BLOCK_CALL | Events::BLOCK_RETURN
-            } else {
-                Events::CALL | Events::RETURN
-            };
-            let target = code.sequence();
-            let watch = Watch {
-                code,
-                depth: Cell::new(depth),
-                fiber: Held::new(crate::vm::current_fiber(ruby)),
-                suspects,
-            };
-            let hook = Hook::new(ruby, events, Some(target), watch)?;
-            self.watches.borrow_mut().extend(hook);
-        }
-        Ok(())
-    }
-
-    /// The code that the nearest frame of the test has called, and how many frames of it are running above that.
-    fn entry(
-        &self,
-        ruby: &Ruby,
-        is_project: &dyn Fn(&str) -> bool,
-    ) -> Result<Option<(Rc<Code>, usize)>, Error> {
-        let above = ruby.ary_new();
-        let found = ruby.debug_inspector_open(|frames| -> Result<bool, Error> {
-            for at in 0..frames.backtrace_locations().len() {
-                let Some(sequence) = frames.frame_iseq_get(at)? else { continue };
-                // A top-level method of the project has the test as its `self` too.
-                if object::same(frames.frame_self_get(at)?, self.instance.get()) {
-                    let code = Code::new(sequence)?;
-                    if !code.is_method() || !is_project(&code.paths()?.0) {
-                        return Ok(true);
-                    }
-                }
-                above.push(sequence)?;
-            }
-            Ok(false)
-        })?;
-        let Some(entry) = above.entry::<Option<Value>>(-1)?.filter(|_| found.to_bool()) else {
-            return Ok(None);
-        };
-        Ok(Some((
-            self.entries.get(entry)?,
-            above.into_iter().filter(|&other| object::same(other, entry)).count(),
-        )))
+        if suspects.is_empty() { Ok(()) } else { self.watch(ruby, suspects, is_project) }
     }
 
     pub fn verdicts(&self, passed: bool) -> Vec<Verdict> {
@@ -250,97 +183,5 @@ impl Test {
             }
         };
         self.pending.take().into_iter().map(judge).collect()
-    }
-}
-
-/// Waits for the end of the frame that the test called.
-struct Watch {
-    code: Rc<Code>,
-    depth: Cell<usize>,
-    fiber: Held,
-    suspects: Vec<Rc<Suspect>>,
-}
-
-impl Handler for Watch {
-    fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        if self.depth.get() == 0
-            || !object::same(crate::vm::current_fiber(ruby), self.fiber.get())
-            || !self.code.runs_in(ruby, event)?
-        {
-            return Ok(());
-        }
-        self.depth.set(if event.kind().meets(Events::CALL | Events::BLOCK_CALL) {
-            self.depth.get() + 1
-        } else {
-            self.depth.get() - 1
-        });
-        if self.depth.get() == 0 {
-            let unwound = event.return_value().is_nil() && !self.code.has_returned(ruby, event)?;
-            for suspect in &self.suspects {
-                suspect.state.set(if unwound && suspect.exception.borrow().is_some() {
-                    State::ReachedTest
-                } else {
-                    State::Unwatched
-                });
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The tests that are running, one for each thread that runs tests.
-#[derive(Default)]
-pub(super) struct Tests {
-    running: RefCell<Vec<Rc<Test>>>,
-    started: Cell<u64>,
-    entries: Rc<Entries>,
-}
-
-impl Tests {
-    /// Gives the number of tests so far.
-    pub fn enter(&self, ruby: &Ruby, id: String, instance: Value) -> u64 {
-        self.started.set(self.started.get() + 1);
-        self.running.borrow_mut().push(Rc::new(Test {
-            serial: self.started.get(),
-            id,
-            instance: Held::new(instance),
-            thread: Held::new(ruby.thread_current()),
-            will_end: Cell::new(true),
-            pending: RefCell::default(),
-            watches: RefCell::default(),
-            entries: self.entries.clone(),
-        }));
-        self.started.get()
-    }
-
-    pub fn any_will_end(&self) -> bool {
-        self.running.borrow().iter().any(|test| test.will_end())
-    }
-
-    pub fn leave(&self, ruby: &Ruby) -> Option<Rc<Test>> {
-        let at = self.position(ruby).or_else(|| self.running.borrow().len().checked_sub(1))?;
-        Some(self.running.borrow_mut().remove(at))
-    }
-
-    fn position(&self, ruby: &Ruby) -> Option<usize> {
-        self.running.borrow().iter().rposition(|test| object::same(test.thread.get(), ruby.thread_current()))
-    }
-
-    /// This thread's test. While only one runs, other threads are taken to work for it.
-    #[inline]
-    pub fn current(&self, ruby: &Ruby) -> Option<Rc<Test>> {
-        match self.running.borrow().as_slice() {
-            [] => None,
-            [only] => Some(only.clone()),
-            several => self.position(ruby).map(|at| several[at].clone()),
-        }
-    }
-
-    /// In a fork: the suspects so far are the parent's, and later ones cannot wait.
-    pub fn abandon(&self) {
-        for test in self.running.borrow().iter() {
-            test.will_end.set(false);
-            test.pending.take();
-        }
     }
 }
