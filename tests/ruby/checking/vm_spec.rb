@@ -141,6 +141,26 @@ RSpec.describe "a checked program" do
     )
   end
 
+  it "ends on values that contain themselves or nest deeply, even on a fiber's small stack" do
+    project.write("script.rb" => <<~'RUBY')
+      require "set"
+      require "delegate"
+      # @param value [Array<Array<Integer>>, Hash{Symbol => Hash{Symbol => Integer}}, Set<Set<Integer>>]
+      # @return [Integer]
+      def take(value = [[]]) = value
+      def untyped(value) = value
+      wrappers = [-> { [_1] }, -> { { a: _1 } }, -> { SimpleDelegator.new(_1) }, -> { Struct.new(:a).new(_1) }]
+      deep = wrappers.first(3).map { |wrap| 50_000.times.reduce(1) { |inner, _| wrap.(inner) } }
+      rings = [[].tap { _1 << _1 }, {}.tap { _1[:a] = _1 }, Set.new.compare_by_identity.tap { _1 << _1 }, wrappers[3].(1).tap { _1.a = _1 }]
+      Fiber.new { (deep + rings).each { take(_1); untyped(_1) } }.resume
+      puts "done"
+    RUBY
+    result = project.json("run", "--infer", "script.rb")
+    expect(result).to have_attributes(out: "done
+", exit: 1)
+    expect(result.report["violations"].map { _1["actual"] }.uniq).to contain_exactly("Array", "Hash", "Set", "Struct")
+  end
+
   it "drops to a rotating window after many huge collections, and says so" do
     expect_findings(<<~'RUBY')
       # @param list [Array<Integer>]

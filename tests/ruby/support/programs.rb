@@ -4,13 +4,16 @@
 #   `#~ param Cart#add count`       a violation, called from this line
 #   `#~ frames: return Cart#total`  one that only the frame path can see
 #   `#~ warning: unknown_type Cart#tax`
+# With STEELYARD_TEST_GC set, the checked script runs under GC stress and compaction.
 module Programs
+  STRESS = (ENV.key?("STEELYARD_TEST_GC") ? ["-r", File.expand_path("../fixtures/stress.rb", __dir__)] : []).freeze
+
   def expect_findings(source, files: {}, arguments: [])
     project.write(files.merge("script.rb" => source))
     plain = project.ruby("-w", "script.rb")
     expect(plain.exit).to eq(0), plain.err
     %w[0 1].map do |portable|
-      result = project.json("run", *arguments, "script.rb", env: { "STEELYARD_PORTABLE" => portable, "RUBYOPT" => "-w" })
+      result = project.json("run", *STRESS, *arguments, "script.rb", env: { "STEELYARD_PORTABLE" => portable, "RUBYOPT" => "-w" })
       expect_unchanged(result, plain)
       expect_marks(result, marks(source, portable == "1"))
       result
