@@ -29,3 +29,8 @@ mod yaml;
 pub use error::SetupError;
 #[cfg(feature = "embed")]
 pub use host::Host;
+
+/// A regular expression of our own, for text or for bytes.
+fn pattern<R: std::str::FromStr<Err = regex::Error>>(source: &str) -> R {
+    source.parse().expect("a valid pattern")
+}

@@ -84,7 +84,7 @@ fn ruby_string(text: &str) -> String {
 
 /// Matches a line that is not a comment and has `pattern` in it.
 fn code_with(pattern: &str) -> Regex {
-    Regex::new(&format!(r"(?m-u)^[^#\n]*(?:{pattern}).*\n?")).expect("a valid pattern")
+    crate::pattern(&format!(r"(?m-u)^[^#\n]*(?:{pattern}).*\n?"))
 }
 
 struct Project<'a>(&'a Path);

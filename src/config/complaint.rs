@@ -29,7 +29,7 @@ pub(crate) fn reword(complaint: &str) -> String {
 
 fn mismatch(fault: &str, place: &str) -> Option<String> {
     let pattern = r"(?s)\A(?:(\S+): )?invalid (?:type|value): (?:(?:integer|floating point|boolean|string) )?(.*?)(?: as [ui]128)?, expected (.*)";
-    let parts = Regex::new(pattern).expect("a valid pattern").captures(fault)?;
+    let parts = crate::pattern::<Regex>(pattern).captures(fault)?;
     let [found, wanted] = [&parts[2], &parts[3]]
         .map(|theirs| WORDS.iter().find(|(word, _)| *word == theirs).map_or(theirs, |(_, ours)| ours));
     let subject = parts.get(1).map_or_else(|| "the text".to_owned(), |key| format!("`{}`", key.as_str()));

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::comment::{NewTag, pattern};
+use super::comment::NewTag;
 use super::names::Names;
 use super::narrow::Narrower;
 use super::spell::Habit;
 use super::{LeftAlone, Planner, Source, triage};
-use crate::SetupError;
 use crate::report::{Inferred, Shape};
 use crate::types::Type;
+use crate::{SetupError, pattern};
 
 /// A line that starts with a definition, after words such as `private`: its indentation and its keyword.
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {

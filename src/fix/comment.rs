@@ -5,14 +5,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::{Text, triage};
-
-pub(super) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::pattern;
 
 /// A comment whose tags come from elsewhere or go elsewhere, or a block comment.
 static INDIRECT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)@overload|@!?(?:macro|method|attribute|parse)\b|#\s*\(see |^=end"));
+    LazyLock::new(|| pattern(r"(?m)@overload|@!?(?:macro|method|attribute|parse)\b|#\s*\(see |^\s*=end"));
 /// A tag that describes a parameter or the result in words alone.
 static UNTYPED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u)#[ \t]*@(?:return\b|param[ \t]+([*&]*(\w+):?))"));

@@ -6,11 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern;
 use crate::types::Type;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// A tag with a type list: what stands between the two, and the list.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
@@ -114,7 +111,9 @@ impl Habits {
         let separator = separator.unwrap_or(self.separator());
         let parsed: Vec<_> =
             pieces.iter().filter_map(|piece| Some((*piece, piece.parse::<Type>().ok()?))).collect();
-        let is_kept = |written: &Type| written.members().iter().all(|member| ty.members().contains(member));
+        let is_kept = |written: &Type| {
+            *written != Type::Any && written.members().iter().all(|member| ty.members().contains(member))
+        };
         // A list that could be broken has no `Object` in it, so these are `optional` and `required`.
         let markers = parsed.iter().filter(|(_, written)| *written == Type::Any && *ty != Type::Any);
         let mut texts: Vec<_> = markers.map(|(piece, _)| (*piece).to_owned()).collect();

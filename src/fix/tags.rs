@@ -12,8 +12,7 @@ use crate::signature::model::{Tag, TagKind};
 use crate::types::{MAX_LENGTH, Type};
 
 /// Where a comment goes on in the next line.
-static CONTINUATION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\s*\n[ \t]*#+\s*").expect("a valid pattern"));
+static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"\s*\n[ \t]*#+\s*"));
 
 /// The type list of one tag.
 #[derive(Clone)]

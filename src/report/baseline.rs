@@ -110,7 +110,8 @@ impl Baseline {
     /// The file's text: one sorted line for each entry, so that it diffs and merges well.
     pub fn text(&self) -> String {
         let line = |entry| format!("- {}\n", serde_json::to_string(entry).expect("an entry is plain data"));
-        format!("{HEADER}version: {VERSION}\naccepted:\n{}", self.entries().map(line).collect::<String>())
+        let lines = super::json::escaped(&self.entries().map(line).collect::<String>());
+        format!("{HEADER}version: {VERSION}\naccepted:\n{lines}")
     }
 }
 

@@ -6,10 +6,7 @@ use regex::Regex;
 
 use super::Violation;
 use crate::check::{HIDDEN, is_secret};
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::pattern;
 
 /// A name and what joins it to its value in Ruby, JSON, a header, a query or a pair in an array.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([\w-]+)(?:\\?["']?\s*(?:=>|=|::|:)|\\?",)\s*"#));

@@ -15,3 +15,14 @@ fn a_sample_may_lose_its_end_or_any_character() {
         }
     }
 }
+
+#[test]
+fn inputs_that_once_broke_a_parser_no_longer_do() {
+    for (name, text) in [
+        ("comments", "a\n =end # @return"),
+        ("respelling", "required, nil\nA, Object"),
+        ("baseline", r#"{version: 1, accepted: [{method: "A#\x7f\x85\uffff", kind: param, actual: B}]}"#),
+    ] {
+        (PARSERS.iter().find(|parser| parser.name == name).unwrap().holds)(text);
+    }
+}

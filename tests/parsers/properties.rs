@@ -116,9 +116,14 @@ fn respelling(text: &str) {
     let Some((old, Ok(wanted))) = text.split_once('\n').map(|(old, new)| (old, new.parse::<Type>())) else {
         return;
     };
-    if old.parse::<Type>().is_err() || wanted.to_string().parse() != Ok(wanted.clone()) {
+    // A list that admits everything is never broken, so never respelt.
+    if old.parse::<Type>().ok().is_none_or(|old| old.admits_everything())
+        || wanted.to_string().parse() != Ok(wanted.clone())
+    {
         return;
     }
+    // Nor is nil ever taken away, which `optional` stands for.
+    let wanted = Type::union([wanted].into_iter().chain(old.contains("optional").then_some(Type::NIL)));
     let new = Habits::default().respell(old, &wanted);
     let admits = |a: &Type, b: &Type| b.members().iter().all(|member| a.members().contains(member));
     match new.parse::<Type>() {
