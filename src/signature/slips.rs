@@ -66,7 +66,7 @@ fn overlooked(tag: &Tag) -> Option<Warning> {
     let advice = if tag != line {
         "it is indented further than its comment; align it".to_owned()
     } else if rest.starts_with(' ') {
-        format!("its type must come first and in square brackets")
+        "its type must come first and in square brackets".to_owned()
     } else {
         format!("only a space may follow `{name}`")
     };

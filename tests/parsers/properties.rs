@@ -138,7 +138,7 @@ fn comments(text: &str) {
     let mut edited = Text::new(source.clone().into());
     let tags = [Some("a"), Some("b"), None].map(|name| (name.map(str::to_owned), "A".to_owned()));
     let last = source.matches('\n').count() as u32;
-    if edited.add_tags(last, "", tags.into(), Vec::new(), last % 2 == 0).is_ok() {
+    if edited.add_tags(last, "", tags.into(), Vec::new(), last.is_multiple_of(2)).is_ok() {
         let edited = String::from_utf8(edited.edited()).unwrap();
         let code = |text: &str| {
             let lines = text

@@ -133,8 +133,8 @@ RSpec.describe "steelyard run" do
       expect(project.steelyard("run", "--formt", "json")).to have_attributes(exit: 2, err: /--format/)
     end
 
-    it "says how to get a missing YARD" do
-      project.write("s.rb" => tagged, "hide/yard.rb" => "raise LoadError, 'cannot load such file -- yard'")
+    it "says how to get YARD if it cannot be loaded" do
+      project.write("s.rb" => tagged, "hide/ostruct.rb" => "raise LoadError, 'cannot load such file -- ostruct'")
       expect(project.steelyard("run", "s.rb", env: { "RUBYLIB" => project.path("hide") })).to have_attributes(exit: 2, err: /gem install yard/)
     end
 
