@@ -1,9 +1,9 @@
 //! Names the cause of a failure, so that all the failures of one bug make one finding.
 
 use magnus::value::ReprValue;
-use magnus::{Error, RArray, Value};
+use magnus::{Error, RArray, RClass, Value};
 
-use super::exception::Mistake;
+use super::exception::{Mistake, is_hole};
 use super::failure::Failure;
 use super::judge::blamed;
 use super::subject::{Subject, Trial};
@@ -42,7 +42,7 @@ impl Subject<'_> {
         };
         let callers = violation.callers.iter().filter(|caller| self.is_in_project(caller)).cloned().collect();
         let violation = Violation { callers, ..violation.clone() };
-        let is_about_hole = violation.element.is_some() && culprit(&violation) == "NilClass";
+        let is_about_hole = is_hole(culprit(&violation));
         Ok(Failure {
             cause: format!("{tag} {}", sort(&violation)),
             family: (!violation.is_nil()).then_some(tag),
@@ -75,6 +75,15 @@ impl Subject<'_> {
             list.into_iter().any(Value::is_nil) && list.into_iter().all(fits)
         };
         let list = |name: &String| RArray::from_value(object::ivar(self.ruby, receiver, name));
-        object::ivar_names(receiver).into_iter().find(|name| list(name).is_some_and(is_spoilt))
+        let name = object::ivar_names(receiver).into_iter().find(|name| list(name).is_some_and(is_spoilt))?;
+        // Subclasses share the variable, and other classes may have one of that name.
+        let classes = object::ancestors(object::class(receiver))
+            .into_iter()
+            .filter(|one| RClass::from_value(*one).is_some());
+        let base = classes
+            .filter_map(object::name)
+            .filter(|class| class != "Object" && self.world.index.namespaces.contains(class))
+            .last();
+        Some(format!("{name} of {}", base.unwrap_or_default()))
     }
 }
