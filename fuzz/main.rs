@@ -21,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| (PARSER.holds)(text));
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     let sample = PARSER.sample.as_bytes();
-    if seed % 1000 == 0 && sample.len() <= max_size {
+    if seed.is_multiple_of(1000) && sample.len() <= max_size {
         data[..sample.len()].copy_from_slice(sample);
         return sample.len();
     }

@@ -1,6 +1,6 @@
 //! Steelyard holds a running Ruby program to the types in its YARD comments.
 //!
-//! Data goes one way: YARD's registry, YAML, a signature, a matcher, a finding, a report.
+//! Data goes one way: comments, a sheet, a signature, a matcher, a finding, a report.
 
 pub mod arbitrary;
 pub mod check;
