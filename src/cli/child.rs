@@ -30,6 +30,7 @@ pub(super) fn check(mut program: Command, catalog: &Catalog, reach: Reach) -> Re
     };
     program.env(variable, spool.share(config)?);
     let ended = program.spawn().and_then(wait);
+    spool.wait();
     let (parts, mut unchecked) = (spool.reports(), spool.unchecked());
     spool.remove();
     let ended = ended.map_err(SetupError::on("run", program.get_program().as_ref()))?;

@@ -9,7 +9,8 @@ use crate::check::{HIDDEN, is_secret};
 use crate::pattern;
 
 /// A name and what joins it to its value in Ruby, JSON, a header, a query or a pair in an array.
-static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([\w-]+)(?:\\?["']?\s*(?:=>|=|::|:)|\\?",)\s*"#));
+static LABEL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([[:word:]-]+)(?:\\?["']?\s*(?:=>|=|::|:)|\\?",)\s*"#));
 /// A value, which may have been cut off. A nested one takes the rest of the text, since its end is not certain.
 static VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(

@@ -73,6 +73,12 @@ impl Scope {
                 // YARD also looks in `A` from `class A::B`, and authors write for YARD.
                 resolution.add(self.around_owner(ruby, lexical, path));
             }
+            // Inside `class << self`, Ruby looks there first.
+            resolution.add(
+                self.owner
+                    .as_ref()
+                    .and_then(|owner| inherited(ruby, object::method_table(owner.get()), path)),
+            );
             if by_ruby.is_some() && top.is_some() && !is_library_constant(ruby, path)? {
                 return Ok(resolution);
             }

@@ -164,6 +164,11 @@ impl Binder {
         self.with_loading(file, |loading| loading.attributes.push(attribute));
     }
 
+    /// Whether anything is in place for the file.
+    pub fn has(&self, file: &Path) -> bool {
+        self.loadings.borrow().contains_key(file.as_os_str())
+    }
+
     /// Lets go of a file that is being loaded again, so that its old classes can be collected.
     pub fn forget(&self, ruby: &Ruby, file: &Path) -> Result<(), Error> {
         let Some(loading) = self.loadings.borrow_mut().remove(file.as_os_str()) else { return Ok(()) };

@@ -20,21 +20,23 @@ pub(super) struct Ledger {
     forks: ForkWatch,
     is_muted: Cell<bool>,
     journal: RefCell<OnceCell<Option<Journal>>>,
+    /// A fork holds its parent's journal until it has its own, so that it is waited for all along.
+    inherited: Cell<Option<Journal>>,
     /// Notes, warnings and calls.
     entries: RefCell<Report>,
 }
 
 impl Ledger {
     pub fn new(spool: Spool, role: Role) -> Self {
-        let (forks, is_muted, journal, entries) = Default::default();
-        Self { spool, role: Cell::new(role), forks, is_muted, journal, entries }
+        let (forks, is_muted, journal, inherited, entries) = Default::default();
+        Self { spool, role: Cell::new(role), forks, is_muted, journal, inherited, entries }
     }
 
     /// A fork is a contributor, and starts with nothing: what came before is its parent's to report.
     pub fn role(&self) -> Role {
         if self.forks.has_forked() {
             self.role.set(Role::Contributor);
-            self.journal.take();
+            self.inherited.set(self.journal.take().into_inner().flatten().or(self.inherited.take()));
             self.entries.take();
         }
         self.role.get()
@@ -54,6 +56,7 @@ impl Ledger {
             if let Some(journal) = self.journal.borrow().get_or_init(open) {
                 write(journal);
             }
+            self.inherited.take();
         }
     }
 

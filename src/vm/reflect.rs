@@ -34,14 +34,31 @@ pub fn as_module(ruby: &Ruby, module: Value, name: &str, arguments: &[Value]) ->
 
 /// The method that `module` itself defines, behind whatever is prepended to it.
 pub fn own_method(ruby: &Ruby, module: Value, name: Symbol) -> Result<Option<Value>, Error> {
-    let mut method = instance_method(ruby, module, name)?;
-    while let Some(candidate) = method {
-        if object::same(candidate.funcall::<_, _, Value>("owner", ())?, module) {
-            break;
+    let Some(method) = instance_method(ruby, module, name)? else { return Ok(None) };
+    find_along_super(ruby, method, |method, owner| Ok(object::same(owner, module).then_some(method)))
+}
+
+/// The first answer of `test` for a method and those that `super` leads to from it, each given with its owner.
+pub fn find_along_super<T>(
+    ruby: &Ruby,
+    mut method: Value,
+    test: impl Fn(Value, Value) -> Result<Option<T>, Error>,
+) -> Result<Option<T>, Error> {
+    let mut owners = None;
+    loop {
+        let owner = method.funcall("owner", ())?;
+        if let Some(answer) = test(method, owner)? {
+            return Ok(Some(answer));
         }
-        method = candidate.funcall("super_method", ())?;
+        // From a refinement or an alias, `super_method` may go round for ever.
+        let owners = *owners.get_or_insert_with(|| ruby.ary_new());
+        if owners.into_iter().filter(|&seen| object::same(seen, owner)).count() > 1 {
+            return Ok(None);
+        }
+        owners.push(owner)?;
+        let Some(above) = method.funcall("super_method", ())? else { return Ok(None) };
+        method = above;
     }
-    Ok(method)
 }
 
 /// The names of the methods that `module` itself defines, of every visibility.

@@ -130,7 +130,15 @@ impl Stack {
         })
     }
 
-    /// The line of the running method's definition.
+    /// Whether the running code was compiled from a string.
+    pub fn is_in_eval(ruby: &Ruby) -> bool {
+        // SAFETY: the frame is live.
+        Top::<1>::read(ruby, false)
+            .places()
+            .any(|place| !rb_sys::TEST(unsafe { rb_sys::rb_profile_frame_absolute_path(place.code) }))
+    }
+
+    /// The line of the running method's or class body's definition.
     pub fn definition_line(ruby: &Ruby) -> Option<u32> {
         let place = Top::<1>::read(ruby, false).places().next()?;
         // SAFETY: the frame is live.

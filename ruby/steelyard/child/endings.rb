@@ -34,8 +34,13 @@ module Steelyard
 
     # Each new process is one to hear from.
     module Forks
+      # The child of `IO.popen("-")` ends without a word.
       # @return [Integer]
-      def _fork = super.tap { |pid| Endings.sign_in if pid.zero? }
+      def _fork
+        pid = super
+        Endings.sign_in if pid.zero? && caller_locations.map(&:base_label).grep_v("_fork").first == "fork"
+        pid
+      end
 
       # @return [Integer]
       def daemon(...) = Endings.signed_out { super }

@@ -1,6 +1,7 @@
 //! Finds the `def`s in a file that has just been compiled.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::rc::{Rc, Weak};
 
 use magnus::value::ReprValue;
@@ -36,11 +37,11 @@ impl Discovery {
             Err(error) => {
                 let warning = Warning::new(WarningKind::UnreadableFile, error.to_string());
                 self.binder.recorder.ledger.warn([warning.at(&self.catalog().config.root.show(&real), None)]);
-                return self.binder.forget(ruby, &real);
+                return self.forget(ruby, &real);
             }
         };
         if is_new_loading {
-            self.binder.forget(ruby, &real)?;
+            self.forget(ruby, &real)?;
         }
         if before.is_none_or(|before| !Rc::ptr_eq(&before, &file)) {
             self.learn(&file);
@@ -54,6 +55,13 @@ impl Discovery {
             self.search(ruby, &file, code, &mut wanted, &mut sites, true)?;
         }
         self.binder.add_defs(ruby, &file.path, code, sites)
+    }
+
+    fn forget(&self, ruby: &Ruby, file: &Path) -> Result<(), Error> {
+        if self.binder.has(file) {
+            self.names.unsettle_all();
+        }
+        self.binder.forget(ruby, file)
     }
 
     /// Looks for the `wanted` defs in `code`; inside other methods only if `deep`, since few are there.
@@ -135,6 +143,7 @@ impl Handler for BodyEnd {
         let is_body = object::is_module(module) && event.method_name().is_nil();
         match self.discovery.upgrade() {
             Some(discovery) if is_body && self.code.runs_in(ruby, event)? && !self.loops_in(module) => {
+                discovery.names.unsettle_all();
                 discovery.visit(ruby, module, true).map(drop)
             }
             _ => Ok(()),

@@ -15,7 +15,7 @@ use crate::trace::attributes::{self, Swapped};
 use crate::trace::binder::Key;
 use crate::trace::code::Code;
 use crate::trace::site::Site;
-use crate::vm::{self, Event, object, reflect};
+use crate::vm::{self, Event, Stack, object, reflect};
 
 /// A method that a module defines.
 pub(super) struct Found {
@@ -33,6 +33,14 @@ impl Discovery {
             return Ok(());
         }
         vm::forget_classes();
+        // A macro such as `class_attribute` writes a `class << self`, and then sets up what it has defined there.
+        if object::is_singleton(event.receiver()) && Stack::is_in_eval(ruby) {
+            return Ok(());
+        }
+        let body = Stack::definition_line(ruby).unwrap_or(0)..=event.line();
+        let entries = self.file_at(&path);
+        let entries = entries.iter().flat_map(|file| &file.outline().entries);
+        entries.filter(|entry| body.contains(&entry.line)).for_each(|entry| self.names.unsettle(entry));
         self.visit(ruby, event.receiver(), true).map(drop)
     }
 
@@ -64,7 +72,7 @@ impl Discovery {
             let owner = object::name(attached.unwrap_or(table));
             let hash = owner.as_ref().map(|owner| table_hash(owner, attached.is_some()));
             for symbol in reflect::own_method_names(table)?.into_iter().filter_map(Symbol::from_value) {
-                let standing = self.names.standing(hash, object::symbol_hash(symbol));
+                let standing = self.names.standing(table, hash, object::symbol_hash(symbol));
                 is_ours |= standing == Standing::Hooked;
                 if standing == Standing::Open
                     && let Some(method) = reflect::own_method(ruby, table, symbol)?
@@ -158,6 +166,7 @@ impl Discovery {
             return Ok(None);
         };
         self.binder.keep_attribute(file, swapped);
+        self.names.settle(found.table, &found.name);
         Ok(Some(code))
     }
 

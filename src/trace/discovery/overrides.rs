@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use magnus::value::ReprValue;
-use magnus::{Error, Ruby, Value};
+use magnus::{Error, Ruby};
 
 use super::Discovery;
 use super::modules::Found;
@@ -13,6 +12,7 @@ use crate::trace::binder::Key;
 use crate::trace::code::Code;
 use crate::trace::locals::Local;
 use crate::trace::site::{Override, Site};
+use crate::vm::reflect;
 
 /// Ruby calls these itself, and an override may take anything.
 const CONSTRUCTORS: [&str; 2] = ["initialize", "initialize_copy"];
@@ -29,7 +29,11 @@ impl Discovery {
         if CONSTRUCTORS.contains(&found.name.as_str()) || self.binder.site_of(ruby, found.method)?.is_some() {
             return Ok(());
         }
-        let Some(ancestor) = self.overridden(ruby, found.method)? else { return Ok(()) };
+        let Some(ancestor) =
+            reflect::find_along_super(ruby, found.method, |method, _| self.binder.site_of(ruby, method))?
+        else {
+            return Ok(());
+        };
         let head = match &ancestor.inherits {
             Some(inherits) => inherits.head.clone(),
             None => parameters(ruby, &ancestor.code)?,
@@ -66,17 +70,6 @@ impl Discovery {
             Some(inherits),
         );
         self.binder.add_method(ruby, &file.path, key, site, found.table, found.method)
-    }
-
-    /// The nearest method with tags that `super` leads to.
-    fn overridden(&self, ruby: &Ruby, mut method: Value) -> Result<Option<Rc<Site>>, Error> {
-        while let Some(above) = method.funcall::<_, _, Option<Value>>("super_method", ())? {
-            if let Some(site) = self.binder.site_of(ruby, above)? {
-                return Ok(Some(site));
-            }
-            method = above;
-        }
-        Ok(None)
     }
 }
 

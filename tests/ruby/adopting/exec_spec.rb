@@ -82,6 +82,26 @@ RSpec.describe "steelyard exec" do
     expect([result.exit, counts(result), result.warnings]).to eq [1, { "Float" => 10, "Rational" => 2 }, []]
   end
 
+  it "waits a moment for a daemon" do
+    expect(counts(script("Process.daemon; sleep 0.3; Shop.add(1r)"))).to eq("Rational" => 1)
+  end
+
+  it "takes the silent end of popen's fork for no death" do
+    expect(script('Shop.add(1); print IO.popen("-") { |io| io ? io.read : print("hi") }')).to have_attributes(exit: 0, out: "hi")
+  end
+
+  it "neither writes to nor closes a file that has taken its descriptor's number" do
+    result = script(<<~RUBY)
+      3.upto(64) { |number| IO.for_fd(number).close rescue nil }
+      files = Array.new(4) { File.open("\#{_1}.txt", "w") }
+      Process.wait(fork { Shop.add(1r); files.each { _1.syswrite("") } })
+      Shop.add(1.5)
+      files.each(&:close)
+    RUBY
+    expect([result.exit, counts(result)]).to eq([1, { "Float" => 1, "Rational" => 1 }]), result.err
+    expect(Dir[project.path("*.txt")].map { File.size(_1) }).to eq([0] * 4)
+  end
+
   it "says so and fails when a process was killed, and so does the saved report" do
     result = script("Shop.add(1); Process.wait(fork { Process.kill(:KILL, Process.pid) })")
     expect(result).to have_attributes(exit: 2, err: include("was killed before it could report"))

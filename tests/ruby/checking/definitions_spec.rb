@@ -22,6 +22,54 @@ RSpec.describe "definitions" do
     RUBY
   end
 
+  it "follows `super` no further than it leads, from a refinement or an alias" do
+    expect_findings(<<~'RUBY')
+      class Label
+        # @return [String]
+        def to_s = :label
+      end
+      module Loud
+        refine(Integer) { def to_s = "ONE" }
+      end
+      module Quiet; def to_s = "quiet"; end
+      $VERBOSE = nil
+      class Sticker < Label; prepend Quiet; alias_method :old, :to_s; alias_method :to_s, :old; end
+      Label.new.to_s #~ return Label#to_s
+    RUBY
+  end
+
+  it "lets a macro set up the accessors that it writes" do
+    expect_findings(<<~'RUBY')
+      class Module
+        def class_attribute(name)
+          place = caller_locations(1, 1).first
+          class_eval("class << self; def #{name} = @#{name}; def #{name}=(value); @#{name} = value; end; end; " \
+                     "def #{name} = 1; def #{name}=(_); end", place.path, place.lineno)
+          public_send("#{name}=", nil)
+        end
+      end
+      class Job
+        # @return [Symbol]
+        class_attribute :mode
+      end
+      Job.mode = 1 #~ param Job.mode= mode
+    RUBY
+  end
+
+  it "checks an attribute again when its class body has run again" do
+    expect_findings(<<~'RUBY')
+      $VERBOSE = nil
+      2.times do
+        class Pet
+          # @return [Symbol]
+          attr_reader :name
+        end
+      end
+      class Pet; end
+      Pet.new.name #~ return Pet#name
+    RUBY
+  end
+
   it "holds a bare attribute to the tags of the method that it overrides" do
     expect_findings(<<~'RUBY')
       class Shape

@@ -59,6 +59,26 @@ RSpec.describe "names" do
     RUBY
   end
 
+  it "sees the constants of `class << self`" do
+    expect_findings(<<~'RUBY')
+      class Item; end
+      module Parts; class Part; end; end
+      class Cart
+        extend Parts
+        class Part; end
+        class << self
+          class Item; end
+          # @return [Item]
+          def item = Item.new
+          # @param part [Part]
+          def fit(part) = part
+        end
+      end
+      Cart.item; Cart.fit(Parts::Part.new)
+      Cart.fit(1) #~ param Cart.fit part
+    RUBY
+  end
+
   it "triggers no autoload, and follows classes that come later or are reloaded" do
     expect_findings(<<~'RUBY', files: { "lazy.rb" => "puts 'loaded'\nclass Lazy; end\n" })
       autoload :Lazy, "./lazy.rb"
