@@ -39,7 +39,7 @@ pub struct Namespace {
 pub enum Form {
     /// A `def`: by its line and name.
     Def,
-    /// An `attr_*` call: by its line and name.
+    /// An `attr_*` call, or a `define_method` in a class that is a block: by its line and name.
     Attribute,
     /// A directive or a DSL call: by its owner and name.
     Declared,
@@ -116,6 +116,20 @@ pub struct Tag {
     /// The tags of an `@overload`.
     #[serde(default)]
     pub tags: Vec<Tag>,
+    /// Why it belongs to no method, though it stands above something that may define one.
+    pub obstacle: Option<Obstacle>,
+}
+
+/// What keeps a tag from the method that it may describe.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Obstacle {
+    /// The call below it does not spell out a method's name.
+    Nameless,
+    /// The source does not name the class.
+    Ownerless,
+    /// The call below it names a method that is written elsewhere in the class.
+    Taken,
 }
 
 impl TagKind {

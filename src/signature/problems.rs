@@ -1,6 +1,6 @@
 //! Faults of a file's tags that show without running anything.
 
-use super::model::{Definition, Sheet, Tag, TagKind};
+use super::model::{Definition, Obstacle, Sheet, Tag, TagKind};
 use super::{Entry, Parameter, ParameterKind, slips};
 use crate::report::{Warning, WarningKind};
 use crate::types::Type;
@@ -8,10 +8,12 @@ use crate::types::Type;
 /// A warning for each tag of the file that cannot be judged.
 pub(super) fn of(sheet: &Sheet, entries: &[Entry], file: &str) -> Vec<Warning> {
     let mut warnings = unread(sheet, file);
-    for tag in sheet.strays.iter().flat_map(Tag::with_nested) {
-        let warning =
-            slips::of(tag, &[]).filter(|_| !slips::is_sample(tag, None)).or_else(|| unattached(tag));
-        warnings.extend(warning.map(|warning| warning.at(file, tag.line)));
+    for stray in &sheet.strays {
+        for tag in stray.with_nested() {
+            let slip = slips::of(tag, &[]).filter(|_| !slips::is_sample(tag, None));
+            let warning = slip.or_else(|| unattached(tag, stray.obstacle));
+            warnings.extend(warning.map(|warning| warning.at(file, tag.line)));
+        }
     }
     let mut written = rustc_hash::FxHashSet::default();
     for (definition, entry) in sheet.definitions.iter().zip(entries) {
@@ -75,11 +77,23 @@ fn faults(definition: &Definition) -> Vec<(&Tag, Warning)> {
         .collect()
 }
 
-fn unattached(tag: &Tag) -> Option<Warning> {
+fn unattached(tag: &Tag, obstacle: Option<Obstacle>) -> Option<Warning> {
     let name = tag.kind.checked_name().filter(|_| tag.is_typed())?;
-    let message = format!(
-        "this `@{name}` is not directly above a method, so it is not checked; move it, or add `@!method`"
-    );
+    let (fault, advice) = match obstacle {
+        None => ("is not directly above a method", "move it, or add `@!method`"),
+        Some(Obstacle::Nameless) => {
+            ("is above a call that does not tell which method it defines", "name the method with `@!method`")
+        }
+        Some(Obstacle::Ownerless) => (
+            "is in a block that does not tell which class gets the method",
+            "declare the method with `@!method` in that class's own body",
+        ),
+        Some(Obstacle::Taken) => (
+            "is above a call that names a method which the class defines elsewhere",
+            "if it describes that method, move it there",
+        ),
+    };
+    let message = format!("this `@{name}` {fault}, so it is not checked; {advice}");
     Some(Warning::new(WarningKind::UnattachedTag, message))
 }
 
@@ -106,7 +120,7 @@ fn unknown_parameter(tag: &Tag, parameters: &[Parameter]) -> Option<Warning> {
         return None;
     }
     let word = tag.kind.checked_name()?;
-    let advice = crate::error::nearest(name, parameters.iter().map(|one| one.name.as_str()))
+    let advice = slips::meant(name, parameters.iter().map(|one| one.name.as_str()))
         .map_or_else(String::new, |meant| format!("; did you mean `{meant}`?"));
     let message = format!(
         "`@{}` names no parameter, so it is not checked{advice}",

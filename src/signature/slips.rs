@@ -45,6 +45,17 @@ fn misspelt(tag: &Tag) -> Option<Warning> {
     ))
 }
 
+/// The parameter that `word` misspells or abbreviates, or of which it has a whole word.
+pub(super) fn meant<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let is_near = |name: &&str| {
+        let (short, long) = if word.len() < name.len() { (&*word, *name) } else { (*name, &*word) };
+        strsim::damerau_levenshtein(short, long) <= (long.len() + 1) / 4
+            || (short.len() >= 3 && (long.starts_with(short) || long.split('_').any(|part| part == short)))
+    };
+    crate::error::nearest(&word, names.filter(is_near))
+}
+
 /// Whether an indented tag shows code rather than describes the method: there is none, or it has no such parameter.
 pub(super) fn is_sample(tag: &Tag, parameters: Option<&[Parameter]>) -> bool {
     let Some(line) =
@@ -114,7 +125,18 @@ fn type_in<'a>(words: &'a str, nesting: &[String]) -> Option<&'a str> {
 
 #[cfg(test)]
 mod tests {
-    use super::type_in;
+    use super::{meant, type_in};
+
+    #[test]
+    fn suggests_only_a_parameter_that_is_much_like_the_word() {
+        let found = |word| meant(word, ["tag_meth", "end_pos", "name", "options"].into_iter());
+        for (word, name) in [("nmae", "name"), ("Name", "name"), ("option", "options"), ("tag", "tag_meth")] {
+            assert_eq!(found(word), Some(name));
+        }
+        for word in ["the", "Endpoint(s)", "a", "", "number"] {
+            assert_eq!(found(word), None, "{word}");
+        }
+    }
 
     #[test]
     fn tells_a_type_without_brackets_from_prose() {

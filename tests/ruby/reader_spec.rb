@@ -49,6 +49,28 @@ RSpec.describe "the comment reader" do
     expect(warnings(source).map(&:last).sort).to eq([2, 8, 17, 24, 28, 37])
   end
 
+  it "reads `@!parse`, and a macro of a superclass that is named through the enclosing module" do
+    source = <<~'RUBY'
+      module Shop
+        class Base
+          # @!macro [attach] field
+          #   @!method $1
+          #     @return [a field]
+          def self.field(name) = name
+        end
+        module Admin
+          class Base < Shop::Base
+            field :name
+          end
+        end
+        # @!parse
+        #   # @return [a parsed one]
+        #   def zoom; end
+      end
+    RUBY
+    expect(warnings(source).map(&:first)).to eq(%w[unreadable_type unreadable_type])
+  end
+
   it "reads files that are shared out among processes" do
     files = (1..4).to_h { ["lib/big_#{_1}.rb", "#{"# prose\n" * 4000}#{"\n" * _1}# @return [no type]\ndef a = 1\n"] }
     expect(warnings("", files).map(&:last)).to eq([4002, 4003, 4004, 4005])

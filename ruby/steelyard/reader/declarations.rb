@@ -14,10 +14,11 @@ module Steelyard
       # @param lines [Range<Integer>, nil]
       # @return [void]
       def take_attribute_tags(comment, node, lines)
-        return unless comment.object.is_a?(YARD::CodeObjects::NamespaceObject)
+        namespace = @owners.made_by(node) ? comment.handler.namespace : comment.object
+        return unless namespace.is_a?(YARD::CodeObjects::NamespaceObject)
 
         comment.tags.select { ATTRIBUTE_TAGS.key?(_1.tag_name) && _1.name }.each do |tag|
-          method = YARD::CodeObjects::MethodObject.new(comment.object, tag.name)
+          method = YARD::CodeObjects::MethodObject.new(namespace, tag.name)
           type = YARD::Tags::Tag.new(:return, nil, tag.types)
           declare(method, [type], node, lines, attribute: ATTRIBUTE_TAGS[tag.tag_name])
         end
@@ -75,9 +76,8 @@ module Steelyard
         name = object.name.to_s
         names = attribute ? Syntax.accessors(name.delete_suffix("="), attribute) : [name]
         singleton = object.scope == :class || node.type == :defs
-        fields = { form: "declared", owner: object.namespace.path, singleton:,
-                   attribute: !attribute.nil?, signature: object.signature }
-        names.each { @sheet.define(place(node).merge(fields, name: _1), tags, lines) }
+        fields = { owner: object.namespace.path, singleton:, attribute: !attribute.nil?, signature: object.signature }
+        settle(names.map { fields.merge(name: _1) }, tags, node, lines)
       end
     end
   end

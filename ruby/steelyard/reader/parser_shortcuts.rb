@@ -55,6 +55,7 @@ module Steelyard
       # becomes a node before the next statement.
       # @return [void]
       def insert_comments
+        keep_directives_inside
         waiting = @comments.keys.sort
         lone = {}.compare_by_identity
         each_statement do |node|

@@ -47,8 +47,11 @@ module Steelyard
       # Notes tags that belong to no method.
       # @param tags [Array<YARD::Tags::Tag>]
       # @param comment [Range<Integer>, nil]
+      # @param fields [Hash{Symbol => Object}] their obstacle, and a line for those that a macro made
       # @return [void]
-      def stray(tags, comment) = @data["strays"].concat(plain(plain_tags(tags, comment.to_a)))
+      def stray(tags, comment, **fields)
+        @data["strays"].concat(plain(plain_tags(tags, comment.to_a).map { fields.merge(_1.compact) }))
+      end
 
       # @param object [YARD::CodeObjects::NamespaceObject]
       # @return [void]

@@ -2,6 +2,9 @@
 
 require_relative "bodies"
 require_relative "declarations"
+require_relative "known_calls"
+require_relative "owners"
+require_relative "placement"
 require_relative "processor"
 require_relative "sheet"
 require_relative "syntax"
@@ -11,6 +14,7 @@ module Steelyard
     # Lets YARD register one source file, and takes down each comment before YARD adds tags of its own to it.
     class SourceFile
       include Declarations
+      include Placement
 
       # @param path [String]
       def initialize(path)
@@ -24,6 +28,7 @@ module Steelyard
       # @return [Hash{String => Array}]
       def read
         @tree = parse
+        @owners = Owners.new(@tree)
         processor = Processor.new(@path)
         CommentParser.listener = method(:take)
         processor.process(@tree.children)
@@ -51,6 +56,7 @@ module Steelyard
         return if !Syntax.tagged?(node) || @seen.key?(subject = Syntax.subject(node))
 
         processor.namespace = YARD::Registry.at(Syntax.nesting(node).join("::")) || YARD::Registry.root
+        processor.scope = Syntax.singleton?(node.parent) ? :class : :instance
         Processor::CommentHandler.new(processor, subject).process(node)
       end
 
@@ -74,22 +80,14 @@ module Steelyard
       # @param lines [Range<Integer>, nil]
       # @return [void]
       def take_tags(comment, node, lines)
-        written = methods_of(node, comment)
+        written = Syntax.methods_of(node)
         if written.any?
           written.each { @sheet.define(place(node).merge(_1, ours?(node) ? {} : parsed(comment)), comment.tags, lines) }
-        elsif comment.object.is_a?(YARD::CodeObjects::MethodObject) && !Syntax.alias?(node)
-          declare(comment.object, comment.tags, node, lines)
+        elsif Syntax.alias?(node)
+          @sheet.stray(comment.tags, lines)
         else
-          @sheet.stray(comment.tags.reject { node.type == :assign && _1.tag_name == "return" }, lines)
+          take_statement(comment, node, lines)
         end
-      end
-
-      # A call in a block, for which YARD registers nothing, may define its accessors on any class.
-      # @param node [YARD::Parser::Ruby::AstNode]
-      # @param comment [CommentParser]
-      # @return [Array<Hash{Symbol => Object}>]
-      def methods_of(node, comment)
-        Syntax.methods_of(node) + (comment.object ? Syntax.shared_accessors(node) : [])
       end
 
       # Code inside `@!parse` stands on no line of the file, so its methods can only be found by name.

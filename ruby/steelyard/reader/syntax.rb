@@ -5,9 +5,9 @@ module Steelyard
     # Questions about YARD's syntax tree.
     module Syntax
       ACCESSORS = { attr: "r", attr_reader: "r", attr_writer: "w", attr_accessor: "rw" }.freeze
-      # Active Support's accessors, which a class has as well as its instances.
-      SHARED_ACCESSOR = /\A(?:(?:thread_)?[cm](?<attr>attr_\w+)|class_attribute)\z/
       NAMESPACES = %i[class module].freeze
+      BLOCKS = %i[do_block brace_block].freeze
+      LITERALS = %i[symbol_literal dyna_symbol string_literal label tstring_content].freeze
       CALLS = %i[command fcall call command_call].freeze
 
       module_function
@@ -55,7 +55,12 @@ module Steelyard
       def owner(node, nesting)
         receiver = node[0].source if node.type == :defs
         assigned = lineage(node).find { _1.type == :assign }&.first&.source
-        names = [*nesting, *[assigned, receiver].grep(/\A(::)?[A-Z]/)].chunk(&:itself).map(&:first)
+        path([*nesting, *[assigned, receiver].grep(/\A(::)?[A-Z]/)].chunk(&:itself).map(&:first))
+      end
+
+      # @param names [Array<String>] each inside the one before
+      # @return [String]
+      def path(names)
         names.reduce { |outer, name| name.start_with?("::") ? name : "#{outer}::#{name}" }.to_s.delete_prefix("::")
       end
 
@@ -72,30 +77,22 @@ module Steelyard
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Array<Hash{Symbol => Object}>] the methods that a `def` or an `attr_*` call defines
       def methods_of(node)
-        return [{ form: "def", name: node.method_name(true), signature: signature(node) }] if node.def?
+        name = node.method_name(true) if node.def?
+        return [{ form: "def", name:, signature: signature(node, name) }] if name
 
         mode = accessor_mode(node)
         names = mode ? literal_names(node).flat_map { accessors(_1, mode) } : []
         names.map { { form: "attribute", attribute: true, name: _1 } }
       end
 
-      # @param node [YARD::Parser::Ruby::AstNode]
-      # @return [Array<Hash{Symbol => Object}>] the methods that a call such as `mattr_accessor` defines
-      def shared_accessors(node)
-        match = SHARED_ACCESSOR.match(node.method_name(true)) if %i[command fcall].include?(node.type)
-        return [] unless match
-
-        mode = ACCESSORS.fetch(match[:attr]&.to_sym, "rw")
-        instance = mode.delete(node.source.scan(/instance_(r|w|a)\w+\W+false/).join.sub("a", "rw"))
-        literal_names(node).product([[mode, true], [instance, false]]).flat_map do |name, (kinds, singleton)|
-          accessors(name, kinds).map { { form: "declared", attribute: true, singleton:, name: _1 } }
-        end
-      end
-
       # @param call [YARD::Parser::Ruby::AstNode]
       # @return [Array<String>]
-      def literal_names(call)
-        arguments(call).select { %i[symbol_literal string_literal].include?(_1.type) }.map { _1.source.delete(":\"'") }
+      def literal_names(call) = arguments(call).filter_map { literal(_1) }
+
+      # @param node [YARD::Parser::Ruby::AstNode, nil]
+      # @return [String, nil] the name that a Symbol, a String or a key spells out
+      def literal(node)
+        node.source.delete(":\"'") if LITERALS.include?(node&.type) && !node.source.include?("\#{")
       end
 
       # @param node [YARD::Parser::Ruby::AstNode]
@@ -107,16 +104,16 @@ module Steelyard
       # @return [Array<String>]
       def accessors(name, mode) = [*(name if mode.include?("r")), *("#{name}=" if mode.include?("w"))]
 
-      # @param node [YARD::Parser::Ruby::AstNode]
+      # @param node [#parameters]
+      # @param name [Symbol, String]
       # @return [String, nil] the method's head without its defaults, unless YARD cannot read the parameters
-      def signature(node)
-        parameters = YARD::Handlers::Ruby::MethodHandler.new(nil, node).format_args
-        head(node.method_name(true), parameters)
+      def signature(node, name)
+        head(name, YARD::Handlers::Ruby::MethodHandler.new(nil, node).format_args)
       rescue NoMethodError
         nil
       end
 
-      # @param name [Symbol]
+      # @param name [Symbol, String]
       # @param parameters [Array<Array(String, String | nil)>]
       # @return [String]
       def head(name, parameters)

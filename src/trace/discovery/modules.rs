@@ -170,17 +170,27 @@ impl Discovery {
         Ok(Some(code))
     }
 
-    /// A warning for each declared method whose class was loaded without it.
+    /// A warning for each declared method whose class or file was loaded without it.
     pub fn unfound(&self) -> Vec<Warning> {
-        let (declared, visited) = (self.declared.borrow(), self.visited.borrow());
-        let missing = declared.values().filter(|(method, seen)| {
-            !seen && method.entry().is_typed() && visited.contains(method.entry().owner().0)
-        });
-        let why =
-            "its class has no such method written in Ruby when its body ends, so these tags are not checked";
-        missing
+        let (declared, visited, paths) = (self.declared.borrow(), self.visited.borrow(), self.paths.borrow());
+        let loaded: rustc_hash::FxHashSet<_> = paths.values().filter_map(Option::as_deref).collect();
+        let why = |method: &Method| {
+            if visited.contains(method.entry().owner().0) {
+                Some(
+                    "its class has no such method written in Ruby when its body ends, so these tags are not checked",
+                )
+            } else {
+                loaded.contains(&*method.file.path).then_some(
+                    "a declared method is looked for when a `class` or `module` body of its owner ends, \
+                     and none did, so these tags are not checked",
+                )
+            }
+        };
+        declared
+            .values()
+            .filter(|(method, seen)| !seen && method.entry().is_typed())
             .filter(|(method, _)| !method.entry().ignores(WarningKind::UncheckedMethod.name()))
-            .map(|(method, _)| unchecked(method, why))
+            .filter_map(|(method, _)| Some(unchecked(method, why(method)?)))
             .collect()
     }
 }
