@@ -48,9 +48,16 @@ module Steelyard
       def defined(call, word)
         return [] unless (name = Syntax.literal(Syntax.arguments(call).first))
 
-        list = call.block&.first&.first
-        signature = (Syntax.signature(Head.new(list), name) if list) || name
+        signature = head(call.block&.first&.first, name) || name
         [{ name:, signature:, **(word == :define_method ? {} : { singleton: true }) }]
+      end
+
+      # YARD would list the parts of `(a, b)` as parameters, and so shift the positions of the tags.
+      # @param list [YARD::Parser::Ruby::AstNode, nil] a block's parameters
+      # @param name [String]
+      # @return [String, nil]
+      def head(list, name)
+        Syntax.signature(Head.new(list), name) if list&.enum_for(:traverse)&.none? { _1.type.start_with?("mlhs") }
       end
 
       # @param call [YARD::Parser::Ruby::AstNode]

@@ -30,7 +30,7 @@ module Steelyard
         return node unless CALLS.include?(node.type)
 
         inner = arguments(node).map { subject(_1) }
-        inner.find { _1.def? || accessor_mode(_1) } || node
+        inner.find { _1.def? || accessor_mode(_1) || KnownCalls.methods_of(_1) } || node
       end
 
       # @param call [YARD::Parser::Ruby::AstNode]

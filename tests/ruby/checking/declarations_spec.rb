@@ -98,19 +98,21 @@ RSpec.describe "methods that calls and directives declare" do
       class Maker
         # @param size [Integer]
         # @param unit [Symbol]
-        define_method(:grow) { |size, unit: :cm| [size, unit] }
+        public define_method(:grow) { |size, unit: :cm| [size, unit] }
         # @param size [Integer]
         define_singleton_method :make do |size|
           size
         end
         # @param size [Integer]
         define_method("by_#{1}") { |size| size } #~ warning: unattached_tag
+        # @param left [Integer]
+        define_method(:add) { |(left, right)| left + right } #~ warning: unknown_parameter Maker#add
         Made = Class.new do
           # @return [Integer]
           define_method(:size) { "big" }
         end
       end
-      Maker.new.grow(1); Maker.new.by_1("1")
+      Maker.new.grow(1); Maker.new.add([1, 2]); Maker.new.by_1("1")
       Maker.new.grow("1", unit: 1) #~ param Maker#grow size #~ param Maker#grow unit
       Maker.make("1") #~ param Maker.make size
       Maker::Made.new.size #~ return Maker::Made#size
