@@ -61,6 +61,9 @@ pub struct Definition {
     /// It reads or writes an attribute.
     #[serde(default)]
     pub attribute: bool,
+    /// Its name is only the first argument of some call.
+    #[serde(default)]
+    pub guessed: bool,
     /// The classes and modules around it, as written.
     pub nesting: Vec<String>,
     /// Its head, such as `add(item, count = 1)`.

@@ -70,14 +70,15 @@ module Steelyard
       # @param tags [Array<YARD::Tags::Tag>]
       # @param node [YARD::Parser::Ruby::AstNode]
       # @param lines [Range<Integer>, nil]
-      # @param attribute [String, nil]
+      # @param more [Hash{Symbol => Object}] further fields; `attribute:` is "r", "w" or "rw"
       # @return [void]
-      def declare(object, tags, node, lines, attribute: nil)
+      def declare(object, tags, node, lines, **more)
+        attribute = more.delete(:attribute)
         name = object.name.to_s
         names = attribute ? Syntax.accessors(name.delete_suffix("="), attribute) : [name]
         singleton = object.scope == :class || node.type == :defs
         fields = { owner: object.namespace.path, singleton:, attribute: !attribute.nil?, signature: object.signature }
-        settle(names.map { fields.merge(name: _1) }, tags, node, lines)
+        settle(names.map { fields.merge(more, name: _1) }, tags, node, lines)
       end
     end
   end

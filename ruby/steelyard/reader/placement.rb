@@ -39,7 +39,7 @@ module Steelyard
       def take_guess(comment, node, lines)
         guess = comment.object
         taken = @owners.written?(node, { name: guess.name, singleton: guess.scope == :class })
-        return declare(guess, comment.tags, node, lines) unless taken
+        return declare(guess, comment.tags, node, lines, guessed: true) unless taken
 
         @sheet.stray(comment.tags, lines, obstacle: "taken", line: node.line)
       end

@@ -132,6 +132,11 @@ impl Discovery {
     ) -> Result<(), Error> {
         let file = documentation.file.path.clone();
         let code = match Code::of(ruby, found.method)? {
+            Some(code) if is_mistaken(&documentation, &code)? => {
+                let why = "the call below these tags names a method that is written elsewhere, so they are not checked";
+                self.binder.recorder.ledger.warn([unchecked(&documentation, why)]);
+                return Ok(());
+            }
             Some(code) => code,
             None if name != found.name => return Ok(()),
             None => match self.swap(ruby, found, &file, |why| unchecked(&documentation, why))? {
@@ -193,6 +198,12 @@ impl Discovery {
             .filter_map(|(method, _)| Some(unchecked(method, why(method)?)))
             .collect()
     }
+}
+
+/// A call such as `validates :name` does not define the `def name` that some file spells out.
+fn is_mistaken(documentation: &Method, code: &Code) -> Result<bool, Error> {
+    let is_guess = documentation.entry().form == Form::Declared && documentation.definition().guessed;
+    Ok(is_guess && code.is_method() && code.paths()?.1.is_some())
 }
 
 fn unchecked(method: &Method, why: &str) -> Warning {

@@ -68,6 +68,18 @@ RSpec.describe "methods that calls and directives declare" do
     RUBY
   end
 
+  it "does not hold a method in another file to the tags above a call that names it" do
+    expect_findings(<<~'RUBY', files: { "lib/form.rb" => "class Form\n  def name = 1\nend\n" })
+      require_relative "lib/form"
+      class Form
+        def self.validates(*) = nil
+        # @return [Boolean]
+        validates :name #~ warning: unchecked_method Form#name
+      end
+      Form.new.name
+    RUBY
+  end
+
   it "does not hold a written method to the tags above a call that names it" do
     result = expect_findings(<<~'RUBY')
       class Form
