@@ -44,12 +44,17 @@ impl Choices {
 
     /// The largest magnitude among the integers and floats. NaN counts as infinite.
     pub fn largest_magnitude(&self) -> f64 {
+        self.magnitudes().fold(0.0, f64::max)
+    }
+
+    /// The magnitude of each integer and float. NaN counts as infinite.
+    pub fn magnitudes(&self) -> impl Iterator<Item = f64> {
         let magnitude = |number: &Number| match number.role {
             Role::Integer => number.value.unsigned_abs() as f64,
             Role::Float => floats::from_rank(number.value).abs().min(f64::INFINITY),
             _ => 0.0,
         };
-        self.nodes.iter().filter_map(Choice::number).map(magnitude).fold(0.0, f64::max)
+        self.nodes.iter().filter_map(Choice::number).map(magnitude)
     }
 }
 
