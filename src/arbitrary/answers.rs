@@ -196,8 +196,9 @@ impl State {
     /// The source of the default answer. That of a function that returns functions without end is cut short.
     fn default(&self, ruby: &Ruby, generator: &Gen) -> Result<String, Error> {
         let Some(_nested) = self.notes.nest() else { return Ok("nil".to_owned()) };
-        let answer =
-            self.build(ruby, self.context, generator, true, |build| self.table.default_answer(build))?;
+        let build =
+            || self.build(ruby, self.context, generator, true, |build| self.table.default_answer(build));
+        let answer = self.notes.aside(build)?;
         Ok(self.scribe(ruby).code(answer)?.text)
     }
 

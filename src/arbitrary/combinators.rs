@@ -44,7 +44,7 @@ impl Gen {
     pub fn guessed(self, what: &str) -> Self {
         let what: Rc<str> = what.into();
         self.convert("a guess", move |draw, value| {
-            draw.note_guess(&what);
+            draw.note_guessed(&what, value);
             Ok(Some(value))
         })
     }

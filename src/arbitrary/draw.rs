@@ -12,6 +12,7 @@ use super::shape::is_plain;
 use super::{Code, digest};
 use crate::api::errors::error;
 use crate::quickcheck::{Seed, Source};
+use crate::vm::collection::Table;
 use crate::vm::{Held, object};
 
 /// Why no value was built.
@@ -35,12 +36,23 @@ pub type Drawn<T = Value> = Result<T, Stop>;
 #[derive(Default)]
 pub(super) struct Notes {
     guesses: RefCell<Vec<Rc<str>>>,
+    /// The addresses of the guessed values, and of what they hold.
+    guessed: RefCell<Vec<usize>>,
     has_changes: Cell<bool>,
     /// Has a reference for each default answer that is being written.
     defaults: Rc<()>,
 }
 
 impl Notes {
+    /// Runs `build` for a value that the case is never given, so that nothing rests on its guesses.
+    pub fn aside<T>(&self, build: impl FnOnce() -> T) -> T {
+        let (guesses, guessed) = (self.guesses.take(), self.guessed.take());
+        let built = build();
+        self.guesses.replace(guesses);
+        self.guessed.replace(guessed);
+        built
+    }
+
     /// A token to hold while writing a function's default answer, unless too many are held already.
     pub fn nest(&self) -> Option<Rc<()>> {
         (Rc::strong_count(&self.defaults) <= 4).then(|| self.defaults.clone())
@@ -98,6 +110,7 @@ impl<'a> Draw<'a> {
         self.source.restart(seed, size);
         self.ledger = None;
         self.notes.guesses.borrow_mut().clear();
+        self.notes.guessed.borrow_mut().clear();
     }
 
     /// Whether this draw is [`Draw::describing`].
@@ -143,6 +156,26 @@ impl<'a> Draw<'a> {
     /// What the guessed values of this case stood for, the answers of its functions included.
     pub fn guesses(&self) -> Vec<Rc<str>> {
         self.notes.guesses.borrow().clone()
+    }
+
+    /// Whether `value` is one that was guessed, or a part of one.
+    pub fn is_guess(&self, value: Value) -> bool {
+        self.notes.guessed.borrow().contains(&object::address(value))
+    }
+
+    /// Counts the case as resting on `value`, which is a guess at `what`.
+    pub fn note_guessed(&self, what: &Rc<str>, value: Value) {
+        self.note_guess(what);
+        self.note_parts(value, 2);
+    }
+
+    fn note_parts(&self, value: Value, depth: usize) {
+        self.notes.guessed.borrow_mut().push(object::address(value));
+        if depth > 0 {
+            let entries = || Some(Table::Hash(RHash::from_value(value)?).snapshot(self.ruby, 8));
+            let parts = RArray::from_value(value).or_else(entries);
+            parts.into_iter().flatten().for_each(|part| self.note_parts(part, depth - 1));
+        }
     }
 
     /// Counts the case as resting on a guess at `what`.

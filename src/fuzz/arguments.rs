@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use magnus::{Error, Ruby};
+use magnus::{Error, RArray, Ruby};
 
 use super::block::Block;
 use super::callable::{Callable, Side, is_required};
@@ -159,6 +159,14 @@ impl<'a> Builder<'a> {
             _ => self.described(&tags, &what)?,
         };
         Ok(match parameter.kind {
+            // Such a tag mostly stands for one Hash of options.
+            ParameterKind::Rest if tags.iter().any(|tag| tag.ty == Type::named("Hash")) => {
+                let what: Rc<str> = format!("how many Hashes go into {what}").into();
+                Gen::array(values, FEW).convert("a guess", move |draw, all| {
+                    RArray::from_value(all).filter(|all| all.len() > 1).inspect(|_| draw.note_guess(&what));
+                    Ok(Some(all))
+                })
+            }
             ParameterKind::Rest => Gen::array(values, FEW),
             ParameterKind::KeywordRest => {
                 let key = Gen::symbol().guessed(&format!("the keys of {what}, which has no @option tag"));

@@ -47,7 +47,7 @@ impl Builder<'_> {
                 self.compile(&Type::Any)?.convert("a guess", move |draw, answer| {
                     // A wrong value that was yielded before any answer owes nothing to the guess.
                     if !monitor.broken.borrow().iter().any(|violation| violation.kind == Kind::YieldParam) {
-                        draw.note_guess(&what);
+                        draw.note_guessed(&what, answer);
                     }
                     Ok(Some(answer))
                 })

@@ -44,7 +44,11 @@ impl Subject<'_> {
         let violation = Violation { callers, ..violation.clone() };
         let is_about_hole = is_hole(culprit(&violation));
         Ok(Failure {
-            cause: format!("{tag} {}", sort(&violation)),
+            cause: if *kind == Kind::YieldParam {
+                tag.clone()
+            } else {
+                format!("{tag} {}", sort(&violation))
+            },
             family: (!violation.is_nil()).then_some(tag),
             doubt: self.doubt_in_breach(trial, &violation)?,
             distance: usize::from(*method != place.method),

@@ -14,6 +14,7 @@ use super::judge::is_argument;
 use super::objects::Origin;
 use super::rails::invalid_attributes;
 use super::subject::{Subject, Trial};
+use super::surroundings::DECODING;
 use crate::arbitrary::Draw;
 use crate::report::Violation;
 use crate::vm::object;
@@ -23,12 +24,25 @@ const LARGEST: f64 = 65_536.0;
 const DIVISIONS: [&str; 9] = ["/", "%", "div", "divmod", "modulo", "remainder", "quo", "fdiv", "ceildiv"];
 
 impl Subject<'_> {
-    /// What there is to doubt in any failure of the case.
+    /// What there is to doubt in a hang or a crash of the case, which any large number may explain.
     pub fn doubt(&self, draw: &Draw<'_>) -> Option<Doubt> {
+        self.doubt_beside(draw, &[])
+    }
+
+    /// What there is to doubt in any other failure. A number that the code names is one that it is meant to take.
+    pub fn doubt_in_case(&self, draw: &Draw<'_>) -> Option<Doubt> {
+        self.doubt_beside(draw, &self.dictionary.floats)
+    }
+
+    fn doubt_beside(&self, draw: &Draw<'_>, literals: &[f64]) -> Option<Doubt> {
         let signature = &self.callable.signature;
+        let is_large =
+            |size: f64| size > LARGEST && !literals.iter().any(|it| (it.abs() - size).abs() <= 1.0);
+        let out_of_range = self.world.case.borrow().out_of_range.clone();
         match draw.guesses().last() {
             Some(what) => Some(Doubt::Guess(what.to_string())),
-            None if draw.source.recording().choices().largest_magnitude() > LARGEST => Some(Doubt::Large),
+            None if out_of_range.is_some() => out_of_range.map(|what| Doubt::OutOfRange(what.to_string())),
+            None if draw.source.recording().choices().magnitudes().any(is_large) => Some(Doubt::Large),
             None if signature.is_private || self.callable.is_unchecked => Some(Doubt::Private),
             None if signature.is_abstract => Some(Doubt::Abstract),
             None => self.invalid_attribute().map(Doubt::Invalid),
@@ -36,6 +50,9 @@ impl Subject<'_> {
     }
 
     pub fn doubt_in_breach(&self, trial: &Trial, violation: &Violation) -> Result<Option<Doubt>, Error> {
+        if let Some(doubt) = self.missing_key().filter(|_| is_hole(culprit(violation))) {
+            return Ok(Some(doubt));
+        }
         Ok(match self.world.index.excused(&violation.method) {
             Some(method) if method.signature.is_abstract => Some(Doubt::Abstract),
             Some(_) if !is_argument(violation) => Some(Doubt::Private),
@@ -49,7 +66,10 @@ impl Subject<'_> {
     }
 
     pub fn doubt_in_mistake(&self, trial: &Trial, mistake: &Mistake) -> Result<Option<Doubt>, Error> {
-        let is_about_shape = ["NoMethodError", "TypeError"].contains(&mistake.class.as_str());
+        // What `unpack` gives has the classes that its format names, unless it is nil.
+        let calls = &self.world.reach(self.ruby, self.callable)?.calls;
+        let is_about_shape = ["NoMethodError", "TypeError"].contains(&mistake.class.as_str())
+            && DECODING.iter().any(|name| calls.contains(*name));
         // What the method cannot compute with was then put in by an earlier call.
         let is_indirect =
             !self.callable.signature.contract.params.iter().any(|tag| tag.ty.admits_everything());
@@ -67,6 +87,7 @@ impl Subject<'_> {
             Some((name, _)) if !self.preamble.is_empty() && name.starts_with(char::is_uppercase) => {
                 Some(Doubt::Unloaded(name.clone()))
             }
+            _ if mistake.concerns_hole() && self.missing_key().is_some() => self.missing_key(),
             // Such a nil is what `<=>` answers.
             Some((name, Some(asked)))
                 if has_anything && asked.is_nil() && ["<", ">", "<=", ">="].contains(&name.as_str()) =>
@@ -84,6 +105,18 @@ impl Subject<'_> {
             _ if mistake.concerns("NilClass") => self.unset(trial)?,
             _ => None,
         })
+    }
+
+    /// For a failure that is about nil: even an empty Hash is a guess at which keys are there.
+    fn missing_key(&self) -> Option<Doubt> {
+        self.world.case.borrow().empty_hash.as_ref().map(|what| Doubt::Guess(what.to_string()))
+    }
+
+    /// Whether the variable is nil, and not because a call took away what `new` gave it.
+    fn is_left_nil(&self, made: Value, name: &str) -> bool {
+        let is_it = |(owner, set): &(usize, String)| *owner == object::address(made) && set == name;
+        object::ivar(self.ruby, made, name).is_nil()
+            && !self.world.case.borrow().initialized.iter().any(is_it)
     }
 
     /// Whether any `file:line` lies in a method that decodes its argument.
@@ -115,9 +148,8 @@ impl Subject<'_> {
         for made in bare.iter().map(|made| made.get()).filter(|&made| !is_receiver(made)) {
             let setters = self.world.instance_methods(self.ruby, object::class(made))?;
             let mut variables = setters.filter_map(|(name, _)| Some(format!("@{}", name.strip_suffix('=')?)));
-            let is_unset = |name: &String| {
-                name.ends_with(|c: char| c.is_alphanumeric()) && object::ivar(self.ruby, made, name).is_nil()
-            };
+            let is_unset =
+                |name: &String| name.ends_with(|c: char| c.is_alphanumeric()) && self.is_left_nil(made, name);
             if let Some(name) = variables.find(is_unset) {
                 return Ok(Some(Doubt::Unset(name)));
             }
@@ -151,8 +183,7 @@ impl Subject<'_> {
         };
         let defined = object::ivar_names(receiver);
         let is_unset = |name: &&String| {
-            !defined.contains(name)
-                || (origin == Origin::BareNew && object::ivar(self.ruby, receiver, name).is_nil())
+            (origin == Origin::BareNew || !defined.contains(name)) && self.is_left_nil(receiver, name)
         };
         Ok(self.awaited(object::class(receiver))?.iter().find(is_unset).cloned().map(Doubt::Unset))
     }

@@ -16,6 +16,7 @@ pub enum Doubt {
     Private,
     Unset(String),
     Large,
+    OutOfRange(String),
     Guess(String),
     Denied,
 }
@@ -34,6 +35,7 @@ impl Doubt {
             Self::Private => "the method is marked as private or unchecked".to_owned(),
             Self::Unset(name) => format!("it needs `{name}`, which `new` alone leaves unset"),
             Self::Large => "it needs NaN, an infinity or a number beyond 65,536".to_owned(),
+            Self::OutOfRange(what) => format!("it needs {what} to be outside its documented range"),
             Self::Guess(what) => format!("it needs a guess at {what}"),
             Self::Denied => "the call tried what the sandbox forbids".to_owned(),
         }
@@ -67,7 +69,7 @@ impl Failure {
         match self.doubt {
             None => 0,
             Some(Doubt::Large) => 2,
-            Some(Doubt::Guess(_)) => 3,
+            Some(Doubt::OutOfRange(_) | Doubt::Guess(_)) => 3,
             Some(Doubt::Denied) => 4,
             Some(_) => 1,
         }

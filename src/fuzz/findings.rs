@@ -97,8 +97,9 @@ pub fn report(
             }
         };
         let listed = method.listed(verdict.has_returned);
-        let gap =
-            gap(&verdict, method.entry().owner()).filter(|gap| !method.entry().ignores(gap.kind.name()));
+        let is_found = failures.iter().any(|failure| explains(failure, &listed.method, &verdict));
+        let gap = gap(&verdict, method.entry().owner(), is_found)
+            .filter(|gap| !method.entry().ignores(gap.kind.name()));
         report.warnings.extend(gap.map(|gap| gap.about(&listed.method).at(&listed.file, Some(listed.line))));
         let own =
             method.file.outline().warnings.iter().filter(|one| one.method.as_ref() == Some(&listed.method));
@@ -124,14 +125,30 @@ pub fn report(
     Report::merged([report])
 }
 
+/// Whether it is a finding of that method, and the reason why its calls did not return.
+fn explains(Failure { violation, doubt, .. }: &Failure, method: &str, verdict: &Verdict) -> bool {
+    let mut methods = violation.fuzz.iter().flat_map(|details| &details.also).chain([&violation.method]);
+    let sign = match violation.kind {
+        Kind::Timeout => "took too long",
+        Kind::Crash => "ended the process",
+        Kind::Exception => &violation.actual,
+        _ => return false,
+    };
+    doubt.is_none()
+        && verdict.reason.as_ref().is_some_and(|reason| reason.contains(sign))
+        && methods.any(|one| one == method)
+}
+
 /// What kept a method from being properly exercised, and what would fix that.
-fn gap(verdict: &Verdict, (owner, is_singleton): (&str, bool)) -> Option<Warning> {
+fn gap(verdict: &Verdict, (owner, is_singleton): (&str, bool), is_found: bool) -> Option<Warning> {
     if verdict.has_returned {
         let message = |what| format!("it returned only with a guess at {what}");
         return verdict.guess.as_ref().map(|what| Warning::new(WarningKind::GuessedValues, message(what)));
     }
     let reason = verdict.reason.as_deref().unwrap_or("it was never called").trim_end_matches(['.', '!', ' ']);
-    let advice = if reason.contains("stopped by the sandbox") {
+    let advice = if is_found {
+        "That is among the findings: fix it first".to_owned()
+    } else if reason.contains("stopped by the sandbox") {
         "Stub what it needs in the set-up file".to_owned()
     } else if reason.starts_with("loading") || reason.starts_with("the loaded") {
         "Load what it needs with `-r`".to_owned()

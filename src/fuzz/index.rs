@@ -127,6 +127,12 @@ impl Index {
         shown
     }
 
+    /// The source at a `file:line` of the project.
+    pub fn line_at(&self, place: &str) -> String {
+        let (file, line) = place.rsplit_once(':').unwrap_or_default();
+        self.comments.line(&self.catalog.config.root.path().join(file).into(), line.parse().unwrap_or(0))
+    }
+
     /// Whether the method was written in the project.
     pub fn holds(&self, method: Value) -> Result<bool, Error> {
         Ok(reflect::source_location(method)?.is_some_and(|(path, _)| self.show(&path).is_some()))

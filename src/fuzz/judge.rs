@@ -112,14 +112,30 @@ impl Subject<'_> {
         for violation in broken {
             found.push(self.breach(trial, &place, &violation)?);
         }
-        found.extend(mistake.map(|mistake| self.blunder(trial, &place, &mistake)).transpose()?);
-        found.extend(denied.clone().map(|what| blamed(&place, Kind::Blocked, "blocked", what)));
-        let doubt = if denied.is_some() {
-            Some(Doubt::Denied)
-        } else {
-            draw.filter(|_| !found.is_empty()).and_then(|draw| self.doubt(draw))
-        };
-        found.iter_mut().for_each(|failure| failure.doubt = failure.doubt.take().max(doubt.clone()));
+        if let Some(draw) = draw {
+            for failure in &mut found {
+                let is_hang = failure.violation.kind == Kind::Timeout;
+                let doubt = if is_hang { self.doubt(draw) } else { self.doubt_in_case(draw) };
+                failure.doubt = failure.doubt.take().max(doubt);
+            }
+        }
+        if let Some(mistake) = mistake {
+            let mut failure = self.blunder(trial, &place, &mistake)?;
+            if let Some(draw) = draw {
+                // These two say why the name itself is missing.
+                let is_explained = matches!(failure.doubt, Some(Doubt::Abstract | Doubt::Unloaded(_)))
+                    || self.callable.signature.is_abstract;
+                failure.doubt = failure.doubt.take().max(self.doubt_in_case(draw));
+                if failure.doubt.is_some() && !is_explained && self.is_slip(&mistake, draw)? {
+                    failure.doubt = None;
+                }
+            }
+            found.push(failure);
+        }
+        if let Some(what) = denied {
+            found.push(blamed(&place, Kind::Blocked, "blocked", what));
+            found.iter_mut().for_each(|failure| failure.doubt = Some(Doubt::Denied));
+        }
         Ok(found)
     }
 

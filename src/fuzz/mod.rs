@@ -33,6 +33,7 @@ mod rails;
 mod reach;
 mod relations;
 mod secrets;
+mod slips;
 mod steps;
 mod subject;
 mod surroundings;

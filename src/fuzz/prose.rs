@@ -11,16 +11,21 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::signature::TypeTag;
+use crate::trace::word;
 use crate::types::Type;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is Steelyard's own")
 }
 
-/// For each line of a file, its text if it is a comment.
-type Lines = Rc<[Option<String>]>;
+type Lines = Rc<[String]>;
 
-/// The comments of the files that have been asked about.
+/// The text of a line that is a comment.
+fn comment(line: &str) -> Option<&str> {
+    Some(line.trim().strip_prefix('#')?.trim())
+}
+
+/// The lines of the files that have been asked about.
 #[derive(Default)]
 pub struct Comments(RefCell<FxHashMap<Rc<Path>, Lines>>);
 
@@ -28,17 +33,21 @@ impl Comments {
     fn of(&self, file: &Rc<Path>) -> Lines {
         let read = || {
             let bytes = std::fs::read(file).unwrap_or_default();
-            let comment = |line: &str| Some(line.trim().strip_prefix('#')?.trim().to_owned());
-            String::from_utf8_lossy(&bytes).lines().map(comment).collect()
+            String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
         };
         self.0.borrow_mut().entry(file.clone()).or_insert_with(read).clone()
+    }
+
+    /// The source on that line.
+    pub fn line(&self, file: &Rc<Path>, line: usize) -> String {
+        self.of(file).get(line.wrapping_sub(1)).cloned().unwrap_or_default()
     }
 
     /// The comment that ends just above that line.
     pub fn above(&self, file: &Rc<Path>, line: u32) -> String {
         let lines = self.of(file);
         let before = lines.iter().take((line as usize).saturating_sub(1));
-        let mut comment: Vec<_> = before.rev().map_while(Option::as_deref).collect();
+        let mut comment: Vec<_> = before.rev().map_while(|line| comment(line)).collect();
         comment.reverse();
         comment.join(" ")
     }
@@ -47,7 +56,7 @@ impl Comments {
     pub fn description(&self, tag: &TypeTag) -> String {
         let lines = self.of(&tag.file);
         let start = tag.line.map_or(lines.len(), |line| (line as usize).saturating_sub(1));
-        let mut rest = lines.iter().skip(start).map_while(Option::as_deref);
+        let mut rest = lines.iter().skip(start).map_while(|line| comment(line));
         let first = rest.next().and_then(|line| line.split_once(']')).map(|(_, text)| text);
         let more = rest.take_while(|line| !line.is_empty() && !line.starts_with('@'));
         first.into_iter().chain(more).collect::<Vec<_>>().join(" ")
@@ -65,43 +74,67 @@ pub fn disclaims_checks(comment: &str) -> bool {
     DISCLAIMER.is_match(comment)
 }
 
+/// Words that make a list one of examples.
+static OPEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(any\w*|such as|e\.g|etc|like|other)\b"));
+
+/// The Symbols that a description offers as the only ones, as "one of :kg or :lb" does.
+fn listed_symbols(description: &str) -> Vec<String> {
+    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(one of|either):? [`+(\[]*:\w"));
+    static SYMBOL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^\w:]:(\w+[?!]?)"));
+    let start = START.find(description).filter(|_| !OPEN.is_match(description));
+    let list = start.map_or("", |start| &description[start.start()..]);
+    let names: Vec<_> = SYMBOL.captures_iter(list).map(|found| found[1].to_owned()).collect();
+    if names.len() > 1 { names } else { Vec::new() }
+}
+
 /// The classes that a description offers as the alternatives, as "a String or a Symbol" does.
 pub fn alternatives(description: &str) -> Option<Type> {
     static CLASS: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"\b(String|Symbol|Integer|Float|Numeric|Array|Hash|Regexp|Range|Proc)\b"));
-    static OPEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(any\w*|such as|e\.g|etc|like|other)\b"));
     let named = Type::union(CLASS.find_iter(description).map(|name| Type::named(name.as_str())));
     (named.members().len() > 1 && description.contains(" or ") && !OPEN.is_match(description))
         .then_some(named)
 }
 
-/// The limits that a description sets to a number, or to the size of a String or a collection.
+/// The limits that a description sets to a number or a Symbol, or to the size of a String or a collection.
 #[derive(Debug, PartialEq)]
 pub struct Limits {
     low: f64,
     high: f64,
     excludes_zero: bool,
     least_size: f64,
+    /// If there are any, no other will do.
+    symbols: Vec<String>,
 }
 
 impl Limits {
-    const NONE: Self =
-        Self { low: f64::NEG_INFINITY, high: f64::INFINITY, excludes_zero: false, least_size: 0.0 };
+    const NONE: Self = Self {
+        low: f64::NEG_INFINITY,
+        high: f64::INFINITY,
+        excludes_zero: false,
+        least_size: 0.0,
+        symbols: Vec::new(),
+    };
 
     pub fn of(description: &str) -> Option<Self> {
         static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
             let source = r"(?ix) (?<opposites> \b(a\ |be\ )?positive\b.*[^-]\bnegative\b | [^-]\bnegative\b.*\bpositive\b)
                 | (\(|\bbetween\ |\brange\ (of\ )?|\bfrom\ ) (?<low>NUMBER) \ ?(-|\.\.|to|and)\ ? (?<high>NUMBER)
+                | (^\ *|[,:;]\ |\bin\ ) (?<first>NUMBER) (?<dash>-|–|\.\.\.?|\ to\ ) (?<last>NUMBER) (\ inclusive)? \.?$
                 | \bat\ least\ (?<least>NUMBER)
                 | (?<positive> \b(be|a|,)\ ?positive\b | \bgreater\ than\ (0|zero)\b)
                 | \b(non-?|not\ |(not|never|n't)\ be\ |cannot\ be\ ) (?<not> zero|negative|empty|blank)\b";
             pattern(&source.replace("NUMBER", r"-?[0-9]+(?:\.[0-9]+)?"))
         });
-        let mut limits = Self::NONE;
+        let mut limits = Self { symbols: listed_symbols(description), ..Self::NONE };
         for found in LIMIT.captures_iter(description) {
             let number = |name| found.name(name)?.as_str().parse::<f64>().ok();
             let denied = found.name("not").map(|word| word.as_str().to_lowercase());
-            match (number("low").zip(number("high")), number("least"), denied.as_deref()) {
+            let is_exclusive = found.name("dash").is_some_and(|dash| dash.as_str() == "...");
+            let last = number("last").map(|last| if is_exclusive { last.next_down() } else { last });
+            // A bare range may be an example, and not a limit.
+            let bare = number("first").zip(last).filter(|_| !OPEN.is_match(description));
+            match (number("low").zip(number("high")).or(bare), number("least"), denied.as_deref()) {
                 (Some((low, high)), ..) if low < high => (limits.low, limits.high) = (low, high),
                 (_, Some(least), _) => (limits.low, limits.least_size) = (least, least),
                 (.., Some("zero")) => limits.excludes_zero = true,
@@ -114,7 +147,14 @@ impl Limits {
         (limits != Self::NONE).then_some(limits)
     }
 
+    pub fn symbols(&self) -> &[String] {
+        &self.symbols
+    }
+
     pub fn admit(&self, ruby: &Ruby, value: Value) -> bool {
+        if let Some(name) = word(value) {
+            return self.symbols.is_empty() || self.symbols.contains(&name);
+        }
         let size = RString::from_value(value)
             .map(RString::len)
             .or(RArray::from_value(value).map(RArray::len))
@@ -140,12 +180,20 @@ mod tests {
         assert_eq!(read("between -1.5 and 1.5, non-zero"), Some((-1.5, 1.5, true, 0.0)));
         assert_eq!(read("Must be positive"), Some((0.0, f64::INFINITY, true, 0.0)));
         assert_eq!(read("a non-negative count"), Some((0.0, f64::INFINITY, false, 0.0)));
+        for text in [" 0..6", " weekday, 0-6", "a day in 0..6.", "weekday: 0 to 6 inclusive"] {
+            assert_eq!(read(text), Some((0.0, 6.0, false, 0.0)), "{text}");
+        }
+        assert!(read("0...7").is_some_and(|(_, high, ..)| (6.0..7.0).contains(&high)));
+        assert_eq!(listed_symbols("for :x, one of :a, :b or :c"), ["a", "b", "c"]);
         assert_eq!(read("must not be empty").map(|all| all.3), Some(1.0));
     }
 
     #[test]
     fn takes_no_mere_mention_for_a_limit() {
         for text in ["a positive step goes up, a negative one down", "as of 2020-01", "zero means all", ""] {
+            assert_eq!(Limits::of(text), None, "{text}");
+        }
+        for text in ["pages, e.g., 1-5", "usually 1-5", "either :a, :b or any other", "either :a or a name"] {
             assert_eq!(Limits::of(text), None, "{text}");
         }
         assert!(!disclaims_checks("Returns nil if the constant is undefined."));

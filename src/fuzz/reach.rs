@@ -130,8 +130,11 @@ impl World {
         let siblings = self.relations.methods.of(callable.owner.get()).iter();
         let examples = siblings.flat_map(|other| &other.signature.examples).take(MAX_METHODS);
         examples.for_each(|code| neighbours.gather_example(code));
+        let divides =
+            ["%", "modulo", "divmod", "remainder"].iter().any(|name| start.mentions.calls.contains(*name));
+        let derived = if divides { start.words.remainders() } else { Words::default() };
         let reach = Reach {
-            dictionary: Arc::new(dictionary(&[(3, &own), (2, &further), (1, &neighbours)])),
+            dictionary: Arc::new(dictionary(&[(3, &own), (2, &further), (1, &neighbours), (1, &derived)])),
             own: start.clone(),
             calls: stops.iter().flat_map(|stop| stop.method.mentions.calls.iter().cloned()).collect(),
             decoders: stops.iter().filter_map(|stop| stop.method.decoder.clone()).collect(),

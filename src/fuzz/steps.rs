@@ -90,6 +90,9 @@ impl World {
         let length = if methods.is_empty() { Length { min: 0, max: Some(0) } } else { Length::ANY };
         let start = (draw.is_describing() && !methods.is_empty()).then(|| draw.code(object)).transpose()?;
         let (opened, count) = draw.source.open_list(length, is_left_alone);
+        if count > 0 {
+            self.note_initialized(draw.ruby, object);
+        }
         let (mut sources, mut last, began) = (Vec::new(), None, self.monitor.steps());
         let taken = (0..count).try_for_each(|_| {
             // Costly steps would leave no time for the call that they lead up to.
@@ -120,6 +123,16 @@ impl World {
             draw.note_recipe(object, &format!("{}.tap {{ |o| {} }}", start.text, sources.join("; ")))?;
         }
         taken
+    }
+
+    /// Only of an object that a bare `new` made is a nil ever taken for unset.
+    fn note_initialized(&self, ruby: &Ruby, made: Value) {
+        let mut case = self.case.borrow_mut();
+        if case.bare.iter().any(|bare| object::same(bare.get(), made)) {
+            let set =
+                object::ivar_names(made).into_iter().filter(|name| !object::ivar(ruby, made, name).is_nil());
+            case.initialized.extend(set.map(|name| (object::address(made), name)));
+        }
     }
 
     fn step(&'static self, draw: &mut Draw<'_>, callable: &Callable, object: Value) -> Drawn<Option<String>> {

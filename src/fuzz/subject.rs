@@ -32,6 +32,8 @@ pub struct Subject<'a> {
     pub preamble: String,
     /// By the address of a receiver's class, the variables that the call reads and that wait for a value.
     pub awaited: RefCell<FxHashMap<usize, Rc<[String]>>>,
+    /// By a method's name, whether nothing in the process has it.
+    pub unknown: RefCell<FxHashMap<String, bool>>,
     heads: &'a Heads,
     receivers: Option<Gen>,
     /// By the address of a receiver's class.
@@ -77,6 +79,7 @@ impl<'a> Subject<'a> {
                 .transpose()?,
             dispatch: RefCell::default(),
             awaited: RefCell::default(),
+            unknown: RefCell::default(),
         })
     }
 

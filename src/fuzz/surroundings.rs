@@ -19,7 +19,7 @@ use crate::vm::{Held, reflect};
 
 /// Modules that turn text into data of any shape, and the methods that do so.
 const DECODERS: [&str; 5] = ["JSON", "Psych", "Marshal", "CSV", "Oj"];
-const DECODING: [&str; 5] = ["load", "safe_load", "unsafe_load", "parse", "parse_line"];
+pub const DECODING: [&str; 5] = ["load", "safe_load", "unsafe_load", "parse", "parse_line"];
 
 /// A file as reports name it, and some of its lines.
 pub type Span = (Rc<str>, RangeInclusive<u32>);

@@ -37,10 +37,17 @@ impl Builder<'_> {
             None => self.typed(tags, what, Type::clone)?,
         };
         let Some(limits) = Limits::of(&description) else { return Ok(values) };
-        let what: Rc<str> = format!("{what}, beyond the limits that its description sets").into();
+        let values = match limits.symbols() {
+            names @ [_, ..] if tag.ty.members().contains(&Type::named("Symbol")) => {
+                let listed = self.ruby.ary_from_iter(names.iter().map(|name| self.ruby.to_symbol(name)));
+                Gen::one_of(vec![Gen::among(listed), values])
+            }
+            _ => values,
+        };
+        let what: Rc<str> = what.into();
         Ok(values.convert("a guess", move |draw, value| {
             if !limits.admit(draw.ruby, value) {
-                draw.note_guess(&what);
+                world.case.borrow_mut().out_of_range = Some(what.clone());
             }
             Ok(Some(value))
         }))
@@ -53,11 +60,15 @@ impl Builder<'_> {
             _ if tags.iter().any(|tag| tag.text.parse::<Type>().is_err()) => {
                 "whose type cannot be read".to_owned()
             }
-            // Even an empty Hash says something about which keys are there.
             Ok(values) if ty.members().contains(&Type::named("Hash")) => {
                 let what: Rc<str> = format!("the contents of {what}, a bare Hash with no @option tag").into();
+                let world = self.world;
                 return Ok(values.convert("a guess", move |draw, value| {
-                    magnus::RHash::from_value(value).inspect(|_| draw.note_guess(&what));
+                    match magnus::RHash::from_value(value).map(magnus::RHash::is_empty) {
+                        Some(true) => world.case.borrow_mut().empty_hash = Some(what.clone()),
+                        Some(false) => draw.note_guess(&what),
+                        None => {}
+                    }
                     Ok(Some(value))
                 }));
             }

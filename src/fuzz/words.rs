@@ -23,6 +23,8 @@ const MAX_LENGTH: usize = 200;
 const MAX_STATED: usize = 20 * MAX_LENGTH;
 /// How many entries of one collection count.
 const MAX_ENTRIES: usize = 24;
+/// How many of a method's numbers are combined with each other.
+const MAX_FACTORS: usize = 6;
 const SAMPLES_PER_PATTERN: usize = 5;
 
 /// Values without repeats, in an order that is the same in every process.
@@ -102,6 +104,19 @@ impl Words {
             self.symbols.extend(text(3));
             self.integers.extend(text(4).and_then(|digits| digits.parse::<i128>().ok()));
         }
+    }
+
+    /// Numbers near one of these, that leave another as the remainder when divided by a third.
+    pub fn remainders(&self) -> Self {
+        let few = || self.integers.iter().copied().filter(|number| *number > 1).take(MAX_FACTORS);
+        let mut integers = BTreeSet::new();
+        for (divisor, bound) in few().flat_map(|divisor| few().map(move |bound| (divisor, bound))) {
+            for rest in few().chain([0, 1]).filter(|rest| *rest < divisor && divisor < bound) {
+                let below = bound - bound % divisor + rest;
+                integers.extend([below, below + divisor].into_iter().filter(|number| *number < MAX_INTEGER));
+            }
+        }
+        Self { integers, ..Self::default() }
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -40,6 +40,12 @@ pub struct World {
 pub struct Case {
     /// The objects that `new` made with no arguments.
     pub bare: Vec<Held>,
+    /// The variables that had a value before calls gave their object state, each with that object's address.
+    pub initialized: Vec<(usize, String)>,
+    /// The bare Hash that was left empty, so that it may lack a key which its method needs.
+    pub empty_hash: Option<Rc<str>>,
+    /// The parameter whose value its description rules out.
+    pub out_of_range: Option<Rc<str>>,
     /// The objects of Active Record's models.
     pub records: Vec<Held>,
     /// How the ways have been doing by which a method other than `new` made a collection.

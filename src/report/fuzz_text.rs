@@ -48,11 +48,16 @@ fn list(heading: &str, items: &[Vec<String>]) -> Option<String> {
 
 fn note(violation: &Violation) -> Vec<String> {
     let details = violation.fuzz.clone().unwrap_or_default();
+    let place = details.raised_at.unwrap_or_else(|| format!("{}:{}", violation.file, violation.line));
+    let what = match is_blow_up(violation) {
+        true => violation.value.clone(),
+        false => format!("expected {}, got {}", violation.expected, got(violation)),
+    };
     let why =
-        details.doubt.filter(|_| violation.kind != Kind::Blocked).unwrap_or_else(|| violation.value.clone());
+        details.doubt.filter(|_| violation.kind != Kind::Blocked).map(|why| format!("a note, as {why}"));
     let warning = details.warning.map_or_else(String::new, |warning| format!(" # warning: {warning}"));
     let call = violation.reproduce.iter().map(|source| format!("{source}{warning}"));
-    [format!("{}: {why}", headline(violation))].into_iter().chain(call).collect()
+    [format!("{} ({place}): {what}", headline(violation))].into_iter().chain(why).chain(call).collect()
 }
 
 pub(super) fn summary(report: &Report, campaign: &Campaign) -> String {

@@ -137,7 +137,7 @@ RSpec.describe "What fuzzing counts as a finding" do
         def self.duck(source) = source.is_a?(Enumerable) || source.fetch.upcase
         # @param count [Integer]
         # @return [Integer]
-        def self.huge(count) = count > 100_000 ? nil : 1
+        def self.huge(count) = count.bit_length > 20 ? nil : 1
         class Length
           attr_writer :unit
           # @param by [Integer]

@@ -21,7 +21,7 @@ RSpec.describe "What fuzzing keeps out of the findings" do
       end
     RUBY
     expect(calls(result).values).to contain_exactly("App.within(7)", 'App.beside("a", 0)', "App.open(nil)")
-    expect(doubts(result)).to match("App.limited" => /`count`.*description/, "App.beside" => /`name`.*description/)
+    expect(doubts(result)).to match("App.limited" => /`count`.*documented/, "App.beside" => /`name`.*documented/)
   end
 
   it "neither blames a method that disclaims checks nor builds state with it" do
