@@ -1,5 +1,7 @@
 //! The data that the comment reader writes for one file.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 /// One file.
@@ -18,6 +20,8 @@ pub struct Sheet {
     pub evaluated: Vec<u32>,
     /// The plug-ins of `.yardopts` that the file was read without.
     pub missing_plugins: Vec<String>,
+    /// The folders that change when one of those is installed.
+    pub gem_folders: Vec<PathBuf>,
     /// The file has changed since the given registry was made, and was read from source.
     pub stale: bool,
     /// Why YARD could not read the file.

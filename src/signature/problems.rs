@@ -51,7 +51,7 @@ fn unread(sheet: &Sheet, file: &str) -> Vec<Warning> {
     for plugin in &sheet.missing_plugins {
         let message = format!(
             "the plug-in `{plugin}` cannot be loaded, so the tags that it would find are not checked; \
-             install it, then delete .steelyard/cache"
+             install its gem"
         );
         warnings.push(Warning::new(WarningKind::UnusedSetting, message).at(".yardopts", None));
     }

@@ -1,10 +1,11 @@
-//! One file for each source file: a checksum, the outline on one line, then the reader's sheet, compressed.
+//! One file for each source file: a checksum, one line with the outline and the state of the folders that it
+//! depends on, then the reader's sheet, compressed.
 
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::Reading;
+use super::{Reading, Stamp, stamp};
 use crate::config::Root;
 
 /// Where one version of one file is cached. A new version takes the old one's place.
@@ -32,18 +33,18 @@ impl<'a> Slot<'a> {
         let bytes = std::fs::read(&self.file).ok()?;
         let (_, contents) =
             bytes.split_first_chunk().filter(|(sum, contents)| **sum == self.checksum(contents))?;
-        let (outline, sheet) = contents.split_at(memchr::memchr(b'\n', contents)? + 1);
-        Some(Reading {
-            outline: serde_json::from_slice(outline).ok()?,
-            sheet: sheet.into(),
-            ..Reading::default()
-        })
+        let (head, sheet) = contents.split_at(memchr::memchr(b'\n', contents)? + 1);
+        let (outline, folders): (_, Vec<(PathBuf, Option<Stamp>)>) = serde_json::from_slice(head).ok()?;
+        let is_current = folders.iter().all(|(folder, then)| stamp(folder) == *then);
+        is_current.then(|| Reading { outline, sheet: sheet.into(), ..Reading::default() })
     }
 
-    /// In a project that cannot be written to, every run reads the comments again.
-    pub fn store(&self, reading: &Reading) {
-        if let Ok(outline) = serde_json::to_vec(&reading.outline) {
-            let contents = [&outline, &b"\n"[..], &reading.sheet].concat();
+    /// Keeps the reading until one of `folders` changes. In a project that cannot be written to, every run reads
+    /// the comments again.
+    pub fn store(&self, reading: &Reading, folders: &[PathBuf]) {
+        let folders: Vec<_> = folders.iter().map(|folder| (folder, stamp(folder))).collect();
+        if let Ok(head) = serde_json::to_vec(&(&reading.outline, folders)) {
+            let contents = [&head, &b"\n"[..], &reading.sheet].concat();
             self.root.store(&self.file, &[&self.checksum(&contents), &*contents].concat()).ok();
         }
     }

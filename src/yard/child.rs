@@ -21,6 +21,7 @@ const HEAP: [(&str, &str); 3] = [
 
 /// All that decides what a cache entry holds. A change to any of it outdates the cache.
 const READER_SOURCE: &[&str] = &[
+    include_str!("../../ruby/steelyard/reader.rb"),
     include_str!("../../ruby/steelyard/reader/bodies.rb"),
     include_str!("../../ruby/steelyard/reader/comment_parser.rb"),
     include_str!("../../ruby/steelyard/reader/declarations.rb"),
@@ -38,8 +39,10 @@ const READER_SOURCE: &[&str] = &[
     include_str!("cache.rs"),
     include_str!("../signature/model.rs"),
     include_str!("../signature/outline.rs"),
+    include_str!("../signature/parameters.rs"),
     include_str!("../signature/problems.rs"),
     include_str!("../signature/slips.rs"),
+    include_str!("../types/parse.rs"),
     env!("CARGO_PKG_VERSION"),
 ];
 
@@ -94,7 +97,7 @@ impl Job {
             .registry
             .iter()
             .flat_map(|folder| [folder.join("checksums"), folder.join("objects/root.dat")]);
-        // A missing plug-in usually arrives with a change to the bundle.
+        // The bundle names the version of each plug-in.
         let bundle = (!self.plugins.is_empty()).then(|| self.folder.join("Gemfile.lock"));
         self.scripts
             .iter()

@@ -13,18 +13,16 @@ use std::time::SystemTime;
 use regex::bytes::Regex;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::SetupError;
 use crate::config::{Config, Root};
 use crate::signature::Outline;
 use crate::signature::model::{Definition, Sheet};
+use crate::{SetupError, pattern};
 use child::Job;
 
 /// What may be a tag or a reference. YARD is slow, so it never sees a file without one.
-static TAGGED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)#[ \t]*@!?[a-zA-Z]|\(see |\n=begin").expect("a valid pattern"));
-static DEFINES_MACRO: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)#([ \t]*)@!?macro[^\n]*\n[ \t]*#([ \t]*)\S").expect("a valid pattern")
-});
+static TAGGED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)#[ \t]*@!?[a-zA-Z]|\(see |\n=begin"));
+static DEFINES_MACRO: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)#([ \t]*)@!?macro[^\n]*\n[ \t]*#([ \t]*)\S"));
 
 /// What YARD found in one version of a file.
 #[derive(Default)]
@@ -172,7 +170,7 @@ impl Reader {
             });
             // A failure may end with a newer YARD, and a file that changed meanwhile is not the one that was hashed.
             if sheet.failure.is_none() && source.stamp == stamp(source.path) {
-                slot.store(fresh);
+                slot.store(fresh, &sheet.gem_folders);
             }
         }
         Ok(())

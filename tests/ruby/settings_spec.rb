@@ -82,6 +82,14 @@ RSpec.describe "settings" do
     expect(messages).to contain_exactly(include("`scr` matches no"), include("plug-in `absent`"))
   end
 
+  it "use a missing plug-in as soon as its gem is installed" do
+    env = { "GEM_PATH" => "#{project.path("gems")}:#{ENV.fetch("GEM_PATH", nil)}" }
+    expect(project.write(".yardopts" => "--plugin late\n").steelyard("lint", env:).out).to include("plug-in `late`")
+    project.write("gems/gems/yard-late-1/lib/yard-late.rb" => "",
+                  "gems/specifications/yard-late-1.gemspec" => 'Gem::Specification.new("yard-late", "1")')
+    expect(project.steelyard("lint", env:).out).not_to include("plug-in")
+  end
+
   it "load no plug-in if .yardopts says --safe" do
     project.write(".yardopts" => "--safe --plugin loud\n", "plugins/yard-loud.rb" => "abort 'loaded'")
     expect(project.steelyard("lint", env: { "RUBYLIB" => project.path("plugins") }).exit).to eq(0)

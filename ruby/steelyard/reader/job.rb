@@ -63,14 +63,15 @@ module Steelyard
       # @return [void]
       def load_extensions
         require "rubygems" if @job["plugins"].any? || @job["scripts"].any?
-        @missing_plugins = @job["plugins"].reject { YARD::Config.load_plugin(_1) }
+        missing = @job["plugins"].reject { YARD::Config.load_plugin(_1) }
+        @lacks = missing.empty? ? {} : { "missing_plugins" => missing, "gem_folders" => Gem::Specification.dirs }
         @job["scripts"].each { load _1 }
       end
 
       # @param path [String]
       # @return [Hash{String => Object}]
       def read(path)
-        (@job["registry"] ? RegistryFile : SourceFile).new(path).read.merge("missing_plugins" => @missing_plugins)
+        (@job["registry"] ? RegistryFile : SourceFile).new(path).read.merge(@lacks)
       rescue StandardError, SystemStackError => e
         { "failure" => Sheet.text(e.message.lines.first.to_s.strip) }
       end
