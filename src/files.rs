@@ -1,9 +1,14 @@
-//! Changes the user's files.
+//! Reads and changes the user's files.
 
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
+
+/// The lines of a source file. One that cannot be read has none.
+pub(crate) fn lines(path: &Path) -> Vec<Box<str>> {
+    encoding_rs::UTF_8.decode(&fs::read(path).unwrap_or_default()).0.lines().map(Box::from).collect()
+}
 
 /// Gives a file new content in one step, so that no failure leaves half of it. Its mode, its owner and a link to it stay.
 pub(crate) fn replace(path: &Path, content: &[u8]) -> std::io::Result<()> {

@@ -43,16 +43,18 @@ module Steelyard
         at_exit do
           ending = $! # rubocop:disable Style/SpecialGlobalVars
           STDOUT.flush unless STDOUT.closed? # rubocop:disable Style/GlobalStdStream
-          status = conclude
-          exit(status) if status != 0 && (ending.nil? || (ending.is_a?(SystemExit) && ending.success?))
+          passed = ending.nil? || (ending.is_a?(SystemExit) && ending.success?)
+          status = conclude(passed)
+          exit(status) if status != 0 && passed
         end
       end
 
       private
 
+      # @param passed [Boolean] whether the tests themselves did
       # @return [Integer] the exit status
-      def conclude
-        return Native.deliver(@session) if @session
+      def conclude(passed)
+        return Native.deliver(@session, passed) if @session
 
         ForallHelper.used? || Process.pid != PID ? 0 : complain(@no_signatures)
       end

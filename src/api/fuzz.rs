@@ -42,6 +42,7 @@ pub fn in_fork(ruby: &Ruby, job: Job, own: Option<&Session>) -> Result<Report, E
     };
     let mut report = desk.report(ended, &catalog).map_err(raise)?;
     fuzz::emit_specs(&report, &catalog).map_err(raise)?;
+    report.conceal(catalog.config.settings.hide_values);
     catalog.config.baseline.iter().for_each(|baseline| report.compare(baseline));
     Ok(report)
 }

@@ -32,7 +32,7 @@ pub(super) fn init(steelyard: RModule) -> Result<(), Error> {
     native.define_singleton_method("open", function!(open, 2))?;
     super::child::init(native)?;
     native.define_singleton_method("close", function!(close, 1))?;
-    native.define_singleton_method("deliver", function!(deliver, 1))?;
+    native.define_singleton_method("deliver", function!(deliver, 2))?;
     native.define_singleton_method("wind_up", function!(wind_up, 0))?;
     native.define_singleton_method("enter_test", function!(enter_test, 2))?;
     native.define_singleton_method("leave_test", function!(leave_test, 1))?;
@@ -99,12 +99,16 @@ fn close(ruby: &Ruby, id: u64) -> Result<RubyReport, Error> {
 }
 
 /// Ends a test run's session, writes the report if that is this process's job, and gives the exit status.
-fn deliver(ruby: &Ruby, id: u64) -> Result<u8, Error> {
+fn deliver(ruby: &Ruby, id: u64, has_passed: bool) -> Result<u8, Error> {
     super::child::sign_out(ruby)?;
     let session = SESSIONS.get(ruby).running.borrow().get(&id).cloned();
     let Some(session) = session.filter(|session| session.role() == Role::Reporter) else { return Ok(0) };
     take(ruby, id)?;
-    let status = session.conclude(ruby)?.publish(session.config(), std::io::stderr());
+    let mut report = session.conclude(ruby)?;
+    if !has_passed {
+        report.mark_cut_short();
+    }
+    let status = report.publish(session.config(), std::io::stderr());
     session.leave_behind();
     Ok(status)
 }

@@ -8,7 +8,7 @@ use super::failure::Failure;
 use super::judge::blamed;
 use super::subject::{Subject, Trial};
 use crate::report::{Kind, TypedMethod, Violation};
-use crate::vm::object;
+use crate::vm::{collection, object};
 
 /// The class of the value that is at fault, which may be an element.
 pub fn culprit(violation: &Violation) -> &str {
@@ -76,10 +76,12 @@ impl Subject<'_> {
         let (receiver, _) = trial.receiver.filter(|_| case.has_steps && !case.has_anything)?;
         let is_spoilt = |list: RArray| {
             let fits = |value: Value| value.is_nil() || value.is_kind_of(self.ruby.class_numeric());
-            list.into_iter().any(Value::is_nil) && list.into_iter().all(fits)
+            collection::has_nil(list) && list.into_iter().all(fits)
         };
         let list = |name: &String| RArray::from_value(object::ivar(self.ruby, receiver, name));
-        let name = object::ivar_names(receiver).into_iter().find(|name| list(name).is_some_and(is_spoilt))?;
+        let began_whole = |name: &String| !case.sparse.contains(&(object::address(receiver), name.clone()));
+        let mut names = object::ivar_names(receiver).into_iter().filter(began_whole);
+        let name = names.find(|name| list(name).is_some_and(is_spoilt))?;
         // Subclasses share the variable, and other classes may have one of that name.
         let classes = object::ancestors(object::class(receiver))
             .into_iter()

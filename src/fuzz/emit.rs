@@ -62,7 +62,9 @@ fn is_superseded(text: &str, report: &Report) -> bool {
     };
     let is_fuzzed =
         |title: &str| title.split([' ', '"', ',']).any(|word| fuzzed().any(|method| method == word));
-    text.starts_with(MARK) && text.lines().filter(|line| line.starts_with("  it ")).all(is_fuzzed)
+    !report.ended_early()
+        && text.starts_with(MARK)
+        && text.lines().filter(|line| line.starts_with("  it ")).all(is_fuzzed)
 }
 
 /// Loads the project as the fuzzer did, by paths that hold wherever it is checked out.
@@ -196,7 +198,7 @@ fn owner_and_name(finding: &Violation) -> (&str, &str) {
 
 /// `Shop::LineItem` as `shop_line_item`.
 fn file_name(owner: &str) -> String {
-    let words = regex::Regex::new("[A-Z]+[a-z0-9]*|[a-z0-9]+").expect("the pattern is Steelyard's own");
+    let words: regex::Regex = crate::pattern("[A-Z]+[a-z0-9]*|[a-z0-9]+");
     let words: Vec<_> = words.find_iter(owner).map(|word| word.as_str().to_lowercase()).collect();
     if words.is_empty() { "findings".to_owned() } else { words.join("_") }
 }

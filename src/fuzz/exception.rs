@@ -133,8 +133,7 @@ fn missing(exception: Value) -> Option<(String, Option<Value>)> {
 
 /// A short message that is the same in every process.
 pub fn message(ruby: &Ruby, exception: Value) -> String {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(":0x[0-9a-f]{8,}").expect("the pattern is Steelyard's own"));
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| crate::pattern(":0x[0-9a-f]{8,}"));
     // Ruby's own message would inspect the receiver, which may never end.
     if exception.is_kind_of(ruby.exception_name_error())
         && !is_deliberate(ruby, exception)

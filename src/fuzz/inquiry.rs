@@ -89,7 +89,9 @@ impl<'a> Inquiry<'a> {
         // Shrinking often takes away a large number, and with it the doubt.
         let (likely, notes): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|suspect| suspect.failure.grade() < 3);
-        likely.into_iter().take(MAX_FINDINGS).chain(notes.into_iter().take(MAX_NOTES)).collect()
+        let is_strict = self.foreman.world.index.catalog.config.settings.strict == Some(true);
+        let notes = notes.into_iter().take(if is_strict { MAX_FINDINGS } else { MAX_NOTES });
+        likely.into_iter().take(MAX_FINDINGS).chain(notes).collect()
     }
 
     pub fn is_ignored(&self, failure: &Failure) -> bool {

@@ -29,7 +29,7 @@ pub fn folders(settings: &Settings, root: &Path) -> impl Iterator<Item = PathBuf
 }
 
 pub fn is_rails(entries: &[PathBuf]) -> bool {
-    entries.iter().any(|entry| entry.ends_with(RAILS))
+    entries.iter().any(|entry| entry.with_extension("rb").ends_with(RAILS))
 }
 
 /// What to require in order to have the project.

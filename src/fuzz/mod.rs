@@ -130,11 +130,12 @@ pub fn perform(ruby: &Ruby, folder: &Path, runtime: Runtime) -> ! {
 }
 
 /// A campaign in which nothing returned and nothing was found has shown nothing. A shard may have no methods.
-fn require_exercise(report: Report, catalog: &Catalog) -> Result<Report, SetupError> {
+fn require_exercise(mut report: Report, catalog: &Catalog) -> Result<Report, SetupError> {
     let is_empty_shard = report.methods.is_empty() && catalog.config.settings.shard.is_some();
     if report.coverage.called > 0 || !report.violations.is_empty() || is_empty_shard {
         return Ok(report);
     }
+    report.conceal(catalog.config.settings.hide_values);
     let gaps = report.warnings.iter().filter(|warning| warning.kind == WarningKind::NotExercised);
     let line = |gap: &crate::report::Warning| {
         format!("\n  {}: {}", gap.method.as_deref().unwrap_or_default(), gap.message)

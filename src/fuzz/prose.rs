@@ -7,18 +7,15 @@ use std::sync::LazyLock;
 
 use magnus::value::ReprValue;
 use magnus::{RArray, RHash, RString, Ruby, TryConvert, Value};
-use regex::Regex;
+use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
+use crate::pattern;
 use crate::signature::TypeTag;
 use crate::trace::word;
 use crate::types::Type;
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is Steelyard's own")
-}
-
-type Lines = Rc<[String]>;
+type Lines = Rc<[Box<str>]>;
 
 /// The text of a line that is a comment.
 fn comment(line: &str) -> Option<&str> {
@@ -31,16 +28,12 @@ pub struct Comments(RefCell<FxHashMap<Rc<Path>, Lines>>);
 
 impl Comments {
     fn of(&self, file: &Rc<Path>) -> Lines {
-        let read = || {
-            let bytes = std::fs::read(file).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect()
-        };
-        self.0.borrow_mut().entry(file.clone()).or_insert_with(read).clone()
+        self.0.borrow_mut().entry(file.clone()).or_insert_with(|| crate::files::lines(file).into()).clone()
     }
 
     /// The source on that line.
     pub fn line(&self, file: &Rc<Path>, line: usize) -> String {
-        self.of(file).get(line.wrapping_sub(1)).cloned().unwrap_or_default()
+        self.of(file).get(line.wrapping_sub(1)).map(ToString::to_string).unwrap_or_default()
     }
 
     /// The comment that ends just above that line.
@@ -96,6 +89,14 @@ pub fn alternatives(description: &str) -> Option<Type> {
         .then_some(named)
 }
 
+/// Whether the text ends inside a condition, as "added if not empty" does and "if given must be positive" does not.
+fn is_condition(text: &str) -> bool {
+    static MOOD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)\b(?<if>if|when|unless|whether)\b|\b(must|should|cannot)\b|[,;:(]|\. ")
+    });
+    MOOD.captures_iter(text).last().is_some_and(|last| last.name("if").is_some())
+}
+
 /// The limits that a description sets to a number or a Symbol, or to the size of a String or a collection.
 #[derive(Debug, PartialEq)]
 pub struct Limits {
@@ -126,8 +127,10 @@ impl Limits {
                 | \b(non-?|not\ |(not|never|n't)\ be\ |cannot\ be\ ) (?<not> zero|negative|empty|blank)\b";
             pattern(&source.replace("NUMBER", r"-?[0-9]+(?:\.[0-9]+)?"))
         });
+        static OR_ZERO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bor (zero|0)\b|\b(zero|0),? or\b"));
         let mut limits = Self { symbols: listed_symbols(description), ..Self::NONE };
-        for found in LIMIT.captures_iter(description) {
+        let is_demand = |found: &Captures| !is_condition(&description[..found.get_match().end()]);
+        for found in LIMIT.captures_iter(description).filter(is_demand) {
             let number = |name| found.name(name)?.as_str().parse::<f64>().ok();
             let denied = found.name("not").map(|word| word.as_str().to_lowercase());
             let is_exclusive = found.name("dash").is_some_and(|dash| dash.as_str() == "...");
@@ -140,7 +143,9 @@ impl Limits {
                 (.., Some("zero")) => limits.excludes_zero = true,
                 (.., Some("negative")) => limits.low = 0.0,
                 (.., Some(_)) => limits.least_size = 1.0,
-                _ if found.name("positive").is_some() => (limits.low, limits.excludes_zero) = (0.0, true),
+                _ if found.name("positive").is_some() => {
+                    (limits.low, limits.excludes_zero) = (0.0, !OR_ZERO.is_match(description));
+                }
                 _ => {}
             }
         }
@@ -179,6 +184,8 @@ mod tests {
         assert_eq!(read("the red part (0-255)"), Some((0.0, 255.0, false, 0.0)));
         assert_eq!(read("between -1.5 and 1.5, non-zero"), Some((-1.5, 1.5, true, 0.0)));
         assert_eq!(read("Must be positive"), Some((0.0, f64::INFINITY, true, 0.0)));
+        assert_eq!(read("if given must be positive"), Some((0.0, f64::INFINITY, true, 0.0)));
+        assert_eq!(read("a positive integer or zero"), Some((0.0, f64::INFINITY, false, 0.0)));
         assert_eq!(read("a non-negative count"), Some((0.0, f64::INFINITY, false, 0.0)));
         for text in [" 0..6", " weekday, 0-6", "a day in 0..6.", "weekday: 0 to 6 inclusive"] {
             assert_eq!(read(text), Some((0.0, 6.0, false, 0.0)), "{text}");
@@ -194,6 +201,9 @@ mod tests {
             assert_eq!(Limits::of(text), None, "{text}");
         }
         for text in ["pages, e.g., 1-5", "usually 1-5", "either :a, :b or any other", "either :a or a name"] {
+            assert_eq!(Limits::of(text), None, "{text}");
+        }
+        for text in ["if non-zero, caps the result", "prepended if not empty", "bold when at least 3"] {
             assert_eq!(Limits::of(text), None, "{text}");
         }
         assert!(!disclaims_checks("Returns nil if the constant is undefined."));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
-use magnus::{Error, Ruby, Value};
+use magnus::{Error, RArray, Ruby, Value};
 
 use super::call::Call;
 use super::callable::{Callable, Side};
@@ -14,7 +14,7 @@ use super::world::World;
 use crate::arbitrary::{Draw, Drawn, Stop};
 use crate::quickcheck::Length;
 use crate::trace::word;
-use crate::vm::{Held, object, reflect};
+use crate::vm::{Held, collection, object, reflect};
 
 /// The methods of one class that seem to change their receiver.
 pub struct Steps {
@@ -91,7 +91,7 @@ impl World {
         let start = (draw.is_describing() && !methods.is_empty()).then(|| draw.code(object)).transpose()?;
         let (opened, count) = draw.source.open_list(length, is_left_alone);
         if count > 0 {
-            self.note_initialized(draw.ruby, object);
+            self.note_start(draw.ruby, object);
         }
         let (mut sources, mut last, began) = (Vec::new(), None, self.monitor.steps());
         let taken = (0..count).try_for_each(|_| {
@@ -125,13 +125,19 @@ impl World {
         taken
     }
 
-    /// Only of an object that a bare `new` made is a nil ever taken for unset.
-    fn note_initialized(&self, ruby: &Ruby, made: Value) {
+    /// Notes what an object holds before its first step, so that a nil can be traced to `new` or to a step.
+    fn note_start(&self, ruby: &Ruby, made: Value) {
         let mut case = self.case.borrow_mut();
-        if case.bare.iter().any(|bare| object::same(bare.get(), made)) {
-            let set =
-                object::ivar_names(made).into_iter().filter(|name| !object::ivar(ruby, made, name).is_nil());
-            case.initialized.extend(set.map(|name| (object::address(made), name)));
+        // Only of an object that a bare `new` made is a nil ever taken for unset.
+        let is_bare = case.bare.iter().any(|bare| object::same(bare.get(), made));
+        for name in object::ivar_names(made) {
+            let value = object::ivar(ruby, made, &name);
+            if RArray::from_value(value).is_some_and(collection::has_nil) {
+                case.sparse.push((object::address(made), name.clone()));
+            }
+            if is_bare && !value.is_nil() {
+                case.initialized.push((object::address(made), name));
+            }
         }
     }
 

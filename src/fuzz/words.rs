@@ -13,6 +13,7 @@ use regex::{Captures, Regex};
 use rustc_hash::FxHashMap;
 
 use crate::check::is_secret;
+use crate::pattern;
 use crate::quickcheck::{Dictionary, MAX_INTEGER};
 use crate::trace::word;
 use crate::vm::collection::{self, Table};
@@ -21,6 +22,8 @@ use crate::vm::{Global, object};
 const MAX_LENGTH: usize = 200;
 /// A secret may be several words long.
 const MAX_STATED: usize = 20 * MAX_LENGTH;
+/// How many collections deep values are looked for.
+const DEPTH: usize = 2;
 /// How many entries of one collection count.
 const MAX_ENTRIES: usize = 24;
 /// How many of a method's numbers are combined with each other.
@@ -41,25 +44,24 @@ pub struct Words {
 impl Words {
     /// Adds a value, or what it holds or matches.
     pub fn gather(&mut self, ruby: &Ruby, value: Value) {
-        self.gather_within(ruby, value, 2);
+        self.gather_within(ruby, value, DEPTH, false);
     }
 
-    /// As [`Self::gather`], but never a String that is kept under a secret name.
+    /// As [`Self::gather`], but never a String that is kept anywhere below a secret name.
     pub fn gather_named(&mut self, ruby: &Ruby, name: &str, value: Value) {
-        if !(is_secret(name) && RString::from_value(value).is_some()) {
-            self.gather(ruby, value);
-        }
+        self.gather_within(ruby, value, DEPTH, is_secret(name));
     }
 
     pub fn stated(&self) -> &BTreeSet<String> {
         &self.stated
     }
 
-    fn gather_within(&mut self, ruby: &Ruby, value: Value, depth: usize) {
+    fn gather_within(&mut self, ruby: &Ruby, value: Value, depth: usize, is_hidden: bool) {
         let table = || RHash::from_value(value).map(Table::Hash).or_else(|| Table::of_set(ruby, value));
         if let Some(string) = RString::from_value(value) {
-            self.strings.extend((string.len() <= MAX_LENGTH).then(|| object::text(string)));
-            self.stated.extend((string.len() <= MAX_STATED).then(|| object::text(string)));
+            let within = |limit| (!is_hidden && string.len() <= limit).then(|| object::text(string));
+            self.strings.extend(within(MAX_LENGTH));
+            self.stated.extend(within(MAX_STATED));
         } else if let Some(name) = word(value) {
             self.symbols.insert(name);
         } else if let Some(integer) = Integer::from_value(value) {
@@ -75,17 +77,20 @@ impl Words {
             self.stated.extend(runs.map(str::to_owned));
             self.strings.extend(matches_of(ruby, source));
         } else if let Some(bounds) = collection::bounds(value) {
-            bounds.into_iter().for_each(|bound| self.gather_within(ruby, bound, 0));
+            bounds.into_iter().for_each(|bound| self.gather_within(ruby, bound, 0, is_hidden));
         } else if depth > 0 {
             let parts = RArray::from_value(value).or_else(|| Some(table()?.snapshot(ruby, MAX_ENTRIES)));
             // A table's entries come as keys and values by turns. What a large one holds is seldom an argument.
             let step = if table().is_some_and(|table| table.size() > MAX_ENTRIES) { 2 } else { 1 };
             let mut key = None::<String>;
             for (at, part) in parts.into_iter().flatten().take(MAX_ENTRIES * 2).enumerate().step_by(step) {
+                self.gather_within(
+                    ruby,
+                    part,
+                    depth - 1,
+                    is_hidden || key.is_some_and(|key| is_secret(&key)),
+                );
                 let text = RString::from_value(part).map(object::text);
-                if !(text.is_some() && key.is_some_and(|key| is_secret(&key))) {
-                    self.gather_within(ruby, part, depth - 1);
-                }
                 let is_key = step == 1 && at % 2 == 0 && RHash::from_value(value).is_some();
                 key = text.or_else(|| word(part)).filter(|_| is_key);
             }
@@ -95,8 +100,7 @@ impl Words {
     /// Adds the literals in the code of an `@example`.
     pub fn gather_example(&mut self, code: &str) {
         static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r#""([^"\\\n]*)"|'([^'\\\n]*)'|[^:A-Za-z]:([a-z_]+[?!]?)|[ (\[](-?[0-9]{1,18})"#;
-            Regex::new(pattern).expect("the pattern is Steelyard's own")
+            pattern(r#""([^"\\\n]*)"|'([^'\\\n]*)'|[^:A-Za-z]:([a-z_]+[?!]?)|[ (\[](-?[0-9]{1,18})"#)
         });
         for found in LITERAL.captures_iter(code) {
             let text = |group| found.get(group).map(|text| text.as_str().to_owned());
@@ -157,9 +161,7 @@ fn matches_of(ruby: &Ruby, source: String) -> Vec<String> {
 }
 
 fn samples(source: &str) -> Option<Vec<String>> {
-    static DIALECT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\\.|\[\^|[$^]|\(\?(<?[=!]|>|<\w+>)").expect("the pattern is Steelyard's own")
-    });
+    static DIALECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\.|\[\^|[$^]|\(\?(<?[=!]|>|<\w+>)"));
     let portable = DIALECT.replace_all(source, |found: &Captures<'_>| match &found[0] {
         r"\A" | r"\z" | r"\Z" | r"\b" | r"\B" | r"\G" | "^" | "$" => String::new(),
         r"\h" => "[0-9a-f]".to_owned(),

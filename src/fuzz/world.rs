@@ -42,6 +42,8 @@ pub struct Case {
     pub bare: Vec<Held>,
     /// The variables that had a value before calls gave their object state, each with that object's address.
     pub initialized: Vec<(usize, String)>,
+    /// The variables that held a list with a nil in it even then.
+    pub sparse: Vec<(usize, String)>,
     /// The bare Hash that was left empty, so that it may lack a key which its method needs.
     pub empty_hash: Option<Rc<str>>,
     /// The parameter whose value its description rules out.

@@ -45,7 +45,8 @@ impl Host {
         }
         let mut config = self.session.config().clone();
         let time = time.map(|time| time.as_secs_f64());
-        config.settings = Settings { seed, cases, time, jobs, strict: Some(strict), ..Settings::default() };
+        let (strict, hide_values) = (Some(strict), config.settings.hide_values);
+        config.settings = Settings { seed, cases, time, jobs, strict, hide_values, ..Settings::default() };
         // A script that has been deleted since it was loaded is left out.
         self.session.catalog().files().iter().for_each(|file| config.sources.add_file(&file.path));
         let file = Some(script.path().to_owned());

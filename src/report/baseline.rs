@@ -127,7 +127,7 @@ impl Report {
         // Fuzzing lists only its targets, so a method that it does not list may still exist.
         let is_fuzz = self.fuzz.is_some();
         let was_tried = |entry: &Entry| {
-            !self.cut_short
+            !self.ended_early()
                 && entry.fuzz == is_fuzz
                 && called.get(entry.method.as_str()).map_or(!is_fuzz, |&called| called)
         };

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Violation;
+use super::{Report, Violation, WarningKind};
 use crate::check::{HIDDEN, is_secret};
 use crate::pattern;
 
@@ -19,6 +19,8 @@ static VALUE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(://[^\s/:@"]*:)[^\s/"]+(@|\.\.\.")"#));
+/// The message of an exception in a `not_exercised` warning, whose last sentence is advice.
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)(raised \S+: ).*(\. [A-Z])"));
 
 /// `text` without the values that it labels as secrets.
 pub fn without_secrets(text: &str) -> String {
@@ -32,6 +34,20 @@ pub fn without_secrets(text: &str) -> String {
         rest = &after[value.map_or(0, |value| value.end())..];
     }
     clean + rest
+}
+
+impl Report {
+    /// Leaves out its secrets or, if `everything`, all its values.
+    pub fn conceal(&mut self, everything: bool) {
+        let findings = self.violations.iter_mut().chain(&mut self.notes).chain(&mut self.baseline.accepted);
+        findings.for_each(|finding| finding.conceal(everything));
+        for gap in self.warnings.iter_mut().filter(|warning| warning.kind == WarningKind::NotExercised) {
+            if everything {
+                gap.message = QUOTED.replace(&gap.message, format!("${{1}}{HIDDEN}${{2}}")).into_owned();
+            }
+            gap.message = without_secrets(&gap.message);
+        }
+    }
 }
 
 impl Violation {

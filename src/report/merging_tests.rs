@@ -51,7 +51,7 @@ fn report() -> impl Strategy<Value = Report> {
     (vec(violation(), 0..4), baseline, vec(method, 0..3), vec(inferred, 0..3), 0..6_u8, "[ab]").prop_map(
         |(violations, (accepted, stale, untried), methods, inferred, typed, word)| {
             let report = json!({
-                "version": 1, "violations": violations, "methods": methods,
+                "version": 1, "violations": violations, "methods": methods, "cut_short": typed == 1,
                 "warnings": [{ "kind": "unknown_type", "message": word }],
                 "coverage": { "typed": typed, "called": typed / 2 },
                 "baseline": { "accepted": accepted, "stale": stale, "untried": untried },

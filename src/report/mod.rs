@@ -74,7 +74,7 @@ pub struct Report {
     #[serde(default)]
     pub methods: Vec<TypedMethod>,
     /// The program failed, so it may not have made all its calls.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
     /// How the findings compare with the baseline. Those that it accepts are not among `violations`.
     #[serde(default, skip_serializing_if = "baseline::Comparison::is_empty")]
@@ -144,6 +144,7 @@ impl Report {
         for part in parts {
             all.coverage.typed = all.coverage.typed.max(part.coverage.typed);
             all.coverage.called = all.coverage.called.max(part.coverage.called);
+            all.cut_short |= part.cut_short;
             all.baseline.accepted.extend(part.baseline.accepted);
             all.baseline.stale.extend(part.baseline.stale);
             all.baseline.untried.extend(part.baseline.untried);
@@ -180,6 +181,11 @@ impl Report {
         self.cut_short = true;
         let tags = self.violations.iter().filter_map(|violation| violation.tag.as_ref());
         self.observations.confirmed.extend(tags.map(|tag| format!("{}:{}", tag.file, tag.line)));
+    }
+
+    /// Whether the program failed or the fuzzer was stopped, so that a finding's absence proves nothing.
+    pub fn ended_early(&self) -> bool {
+        self.cut_short || self.fuzz.as_ref().is_some_and(|campaign| campaign.cut_short)
     }
 
     /// The report in a format. Text comes with colour codes if `styled`.

@@ -18,12 +18,7 @@ impl Report {
 
     /// Holds the findings to the baseline, writes the report and gives the exit status.
     pub fn present(&mut self, config: &Config, stream: impl RawStream) -> u8 {
-        let findings = self.violations.iter_mut().chain(&mut self.notes).chain(&mut self.baseline.accepted);
-        findings.for_each(|finding| finding.conceal(config.settings.hide_values));
-        // These quote the exceptions of fuzzed calls.
-        let quoting =
-            self.warnings.iter_mut().filter(|warning| warning.kind == super::WarningKind::NotExercised);
-        quoting.for_each(|warning| warning.message = super::without_secrets(&warning.message));
+        self.conceal(config.settings.hide_values);
         config.baseline.iter().for_each(|baseline| self.compare(baseline));
         let updated = if config.settings.update_baseline { self.update_baseline(config) } else { Ok(()) };
         let delivered = self.deliver(config, stream);

@@ -34,10 +34,7 @@ impl SourceFile {
 
     /// The text of one of its lines, to quote.
     pub fn line(&self, number: u32) -> Option<String> {
-        let read = || {
-            let bytes = std::fs::read(&self.path).unwrap_or_default();
-            encoding_rs::UTF_8.decode(&bytes).0.lines().map(Box::from).collect()
-        };
+        let read = || crate::files::lines(&self.path);
         self.lines.get_or_init(read).get(number.checked_sub(1)? as usize).map(ToString::to_string)
     }
 

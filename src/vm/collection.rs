@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use magnus::rb_sys::AsRawValue;
+use magnus::value::ReprValue;
 use magnus::{RArray, RHash, RObject, Ruby, Value};
 use rb_sys::VALUE;
 
@@ -24,6 +25,12 @@ pub fn skip_known(array: RArray, range: Range<usize>, classes: &ClassCache) -> u
 pub fn element(array: RArray, index: usize) -> Option<Value> {
     // SAFETY: the element is copied before Ruby runs again.
     unsafe { array.as_slice() }.get(index).copied()
+}
+
+/// Whether nil is among the elements.
+pub fn has_nil(array: RArray) -> bool {
+    // SAFETY: Ruby does not run while the slice is in use.
+    unsafe { array.as_slice() }.iter().any(|element| element.is_nil())
 }
 
 /// Calls `visit` with each key and value until it returns false.

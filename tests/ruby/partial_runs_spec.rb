@@ -11,6 +11,14 @@ RSpec.describe "a run that saw only part of the program" do
     expect(project.steelyard("fix").out).to include("[String, Integer]")
   end
 
+  it "drops no baseline entry through the saved report of a suite that failed" do
+    project.write("lib/a.rb" => "# @return [String]\ndef pick(value) = value\n", "s.rb" => "require './lib/a'\npick(nil)\n",
+                  "spec/a_spec.rb" => "require './lib/a'\nRSpec.describe('a') { it { pick('a') && raise } }\n")
+    project.steelyard("run", "--update-baseline", "s.rb")
+    project.rspec("-r", "steelyard/rspec")
+    expect(project.steelyard("report", "--update-baseline").err).to include("now accepts 1 finding")
+  end
+
   it "keeps the emitted examples of methods that it did not fuzz" do
     project.write("lib/app.rb" => "module App\n#{%w[a b].map { "  # @param n [Integer]\n  def self.#{_1}(n) = 1 / n\n" }.join}end\n")
     [[], [], ["App.a"]].each { project.steelyard("fuzz", "--seed", "1", "--cases", "300", "--emit-spec", "spec", *_1) }

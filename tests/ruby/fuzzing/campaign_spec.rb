@@ -23,10 +23,11 @@ RSpec.describe "A fuzzing campaign" do
     expect([result.err, File.exist?(project.path("bye"))]).to eq(["hello\n", false])
   end
 
-  it "shows progress on a terminal, and at Ctrl-C reports what it has found" do
-    project.write("lib/app.rb" => source)
+  it "shows progress on a terminal, and at Ctrl-C reports what it has found and drops nothing that was found before" do
+    fuzz(source, "Rota#on_call", "--emit-spec", "spec")
+    project.write(".steelyard-baseline.yml" => "version: 1\naccepted: [{method: Rota#on_call, kind: exception, actual: TypeError, fuzz: true}]")
     output = +""
-    command = [{ "TERM" => "xterm" }, *Project::STEELYARD, "fuzz", "Rota#on_call", "--time", "30"]
+    command = [{ "TERM" => "xterm" }, *Project::STEELYARD, "fuzz", "Rota#on_call", "--time", "30", "--emit-spec", "spec"]
     PTY.spawn(*command, chdir: project.root) do |screen, keys, pid|
       output << screen.readpartial(999) until output.match?(%r{0/1 methods, [1-9]s})
       keys.write("\C-c")
@@ -34,7 +35,13 @@ RSpec.describe "A fuzzing campaign" do
     rescue Errno::EIO, EOFError
       expect(Process.wait2(pid).last.exitstatus).to eq(1)
     end
-    expect(output).to include("ZeroDivisionError", "STOPPED EARLY")
+    expect(output).to include("ZeroDivisionError", "STOPPED EARLY", "did not try their methods")
+    expect(Dir.children(project.path("spec"))).to contain_exactly("rota_spec.rb", "rota_2_spec.rb")
+  end
+
+  it "loads an application in its test environment, however that is named" do
+    project.write("config/environment.rb" => "ENV['RAILS_ENV'] == 'test' or abort\nrequire './lib/app'")
+    expect(fuzz(source, "Rota#on_call", "-r", "./config/environment", env: { "RAILS_ENV" => nil }).findings).to eq(found.take(1))
   end
 
   it "fills the time that it is given" do

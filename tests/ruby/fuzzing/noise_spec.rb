@@ -137,11 +137,61 @@ RSpec.describe "What fuzzing keeps out of the findings" do
     expect(result.report["violations"].map { _1["actual"] }).to contain_exactly("Symbol", "String", "NilClass")
   end
 
+  it "makes one finding of the nils that calls leave in a list, and not of those that `new` put there" do
+    result = fuzz(<<~RUBY, cases: 1000)
+      class Row
+        def initialize = @cells = [1]
+        # @param at [Integer]
+        def put(at) = @cells[at % 5] = 1
+        # @return [Integer]
+        def sum = @cells.sum
+        # @return [Array<Integer>]
+        def doubled = @cells.map { _1 * 2 }
+      end
+      class Board
+        def initialize = (@cells, @name, @score = Array.new(9), "", 0)
+        # @return [void]
+        def clear = @name = @score = nil
+        # @return [String]
+        def title = @name.upcase
+        # @return [Integer]
+        def bonus = @score + 1
+      end
+    RUBY
+    expect(result.findings).to contain_exactly(/Row#/, "exception Board#title", "exception Board#bonus")
+  end
+
+  context "with a secret in a result or in a refusal" do
+    before { project.write("lib/app.rb" => <<~RUBY) }
+      module App
+        # @return [Integer]
+        def self.url = "postgres://ann:hunter2@db/shop"
+        # @return [Integer]
+        def self.connect = raise("cannot reach postgres://ann:hunter2@db. Sorry")
+      end
+    RUBY
+
+    it "hides it from Ruby too, and when nothing was exercised" do
+      report = project.ruby("-rsteelyard", "-e", "puts Steelyard.fuzz(cases: 5).to_json").out
+      expect([report, project.steelyard("fuzz", "App.connect").err]).to all(include("ann:[hidden]@db").and(satisfy { !_1.include?("hunter") }))
+    end
+
+    it "hides all of it under hide_values" do
+      report = project.ruby("-rsteelyard", "-e", "puts Steelyard.fuzz(cases: 5, hide_values: true).to_json").out
+      expect([report, project.steelyard("fuzz", "--hide-values", "App.connect").err])
+        .to all(include("RuntimeError: [hidden]. Give it").and(satisfy { !_1.include?("postgres") }))
+    end
+  end
+
   context "with secrets in the project" do
     let(:result) { fuzz(<<~'RUBY', cases: 2000) }
       module App
         API_KEY = "hunter".+("3")
         SETTINGS = { token: "hunter".+("4"), realm: "hunter".+("5") }.freeze
+        API_TOKENS = ["hunter".+("7")].freeze
+        LOGINS = { credentials: { ann: "hunter".+("8") } }.freeze
+        # @param key [String]
+        def self.listed(key) = (API_TOKENS + LOGINS[:credentials].values).include?(key) && 1 / 0
         # @param password [String]
         def self.login(password) = password == "hunter2" && 1 / 0
         # @option options [String] :token
