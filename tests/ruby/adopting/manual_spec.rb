@@ -6,9 +6,9 @@ RSpec.describe "The manual on adopting, CI and reports" do
   def snippets(page, language) = File.read(File.join(ROOT, "docs", page), encoding: "UTF-8").scan(/^```#{language}\n(.*?)^```/m).flatten
 
   # The exit status of each line of the page's commands.
-  def statuses(page)
+  def statuses(page, only: //)
     env = { "PATH" => "#{project.path("bin")}:#{ENV.fetch("PATH")}", "RUBYLIB" => File.join(ROOT, "ruby") }
-    snippets(page, "sh").flat_map(&:lines).map { project.run("sh", "-c", _1, env:).exit }
+    snippets(page, "sh").flat_map(&:lines).grep(only).map { project.run("sh", "-c", _1, env:).exit }
   end
 
   before do
@@ -38,6 +38,10 @@ RSpec.describe "The manual on adopting, CI and reports" do
     expect(statuses("adopting.md")).to eq [0, 1, 0, 0, 0, 0, 0]
     expect(project.read("lib/cart.rb")).to include("@return [String, nil]", "# @return [Integer]\n    def size")
     expect(project.read(".steelyard-baseline.yml")).to end_with(snippets("adopting.md", "yaml").fetch(0))
+  end
+
+  it "checks, fixes and fuzzes as the README does once the gem is in the bundle" do
+    expect(statuses("../README.md", only: /\A(echo|bundle exec) /)).to eq [0, 1, 0, 1]
   end
 
   it "checks a command, and renders its report" do
