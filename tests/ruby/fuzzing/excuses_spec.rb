@@ -100,7 +100,8 @@ RSpec.describe "What a doubtful input does not excuse" do
       end
     RUBY
     expect(result.findings).to match_array(%w[before after divide].map { "exception App.#{_1}" })
-    expect(doubts(result)).to match("App.answer" => /answer of #read/)
+    # Where Pathname is built in, it is such a duck too, and the sandbox keeps it from reading.
+    expect(doubts(result).reject { |_, doubt| doubt.include?("sandbox") }).to match("App.answer" => /answer of #read/)
   end
 
   it "makes one finding of a yield whose values are swapped" do
