@@ -10,7 +10,7 @@ use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, KwArgs, Ruby, StaticSymbol, Value};
 use rb_sys::VALUE;
 
-use super::object::{is_a, value};
+use super::object;
 use super::{Event, Events, Global, Held};
 
 /// What a hook runs. Ruby fires no hook on this thread meanwhile.
@@ -31,8 +31,9 @@ pub struct Hook(Option<Enabled>);
 
 struct Enabled {
     tracepoint: Held,
-    /// The target is a Method object, not an instruction sequence.
-    on_method: bool,
+    /// The target, if it is a method and not an instruction sequence.
+    #[cfg(ruby_lt_3_2)]
+    method: Option<Held>,
     shared: Rc<Shared<dyn Handler>>,
 }
 
@@ -51,11 +52,17 @@ impl Hook {
         let shared = Rc::new(Shared { running: Cell::new(0), closed: Cell::new(false), handler });
         let data = Rc::as_ptr(&shared).cast_mut().cast();
         // SAFETY: `data` lives until the TracePoint has been disabled.
-        let tracepoint = value(protect(|| unsafe {
+        let tracepoint = object::value(protect(|| unsafe {
             rb_sys::rb_tracepoint_new(rb_sys::Qnil.into(), events.0, Some(fire::<H>), data)
         })?);
-        let on_method = target.is_some_and(|target| is_a(target, ruby.class_unbound_method().as_value()));
-        let hook = Self(Some(Enabled { tracepoint: Held::new(tracepoint), on_method, shared }));
+        let hook = Self(Some(Enabled {
+            tracepoint: Held::new(tracepoint),
+            #[cfg(ruby_lt_3_2)]
+            method: target
+                .filter(|&it| object::is_a(it, ruby.class_unbound_method().as_value()))
+                .map(Held::new),
+            shared,
+        }));
         let enabled = match target {
             Some(target) => {
                 static ENABLE: LazyId = LazyId::new("enable");
@@ -81,23 +88,16 @@ impl Hook {
 
 impl Enabled {
     fn disable(self) {
-        extern "C" fn ignore(_: VALUE, _: *mut c_void) {}
-        // SAFETY: each argument is a TracePoint whose hook is not running. No Ruby code runs.
-        unsafe {
-            rb_sys::rb_tracepoint_disable(self.tracepoint.get().as_raw());
-            if self.on_method {
-                // Ruby 3.1 mistakes the emptied hooks of a `define_method` for the global ones, and turns off every
-                // global event, the program's too. Any change to the real list turns them on again.
-                let spare = rb_sys::rb_tracepoint_new(
-                    rb_sys::Qnil.into(),
-                    Events::THREAD.0,
-                    Some(ignore),
-                    std::ptr::null_mut(),
-                );
-                rb_sys::rb_tracepoint_enable(spare);
-                rb_sys::rb_tracepoint_disable(spare);
+        #[cfg(ruby_lt_3_2)]
+        if let Some(method) = &self.method {
+            if !super::method_hooks::disable(method.get(), self.tracepoint.get()) {
+                // SAFETY: nothing else owns the handler, it is not running, and a closed hook never looks at it.
+                unsafe { (&raw mut (*Rc::into_raw(self.shared).cast_mut()).handler).drop_in_place() };
             }
+            return;
         }
+        // SAFETY: the argument is a TracePoint whose hook is not running. No Ruby code runs.
+        unsafe { rb_sys::rb_tracepoint_disable(self.tracepoint.get().as_raw()) };
     }
 }
 

@@ -17,6 +17,8 @@ mod global;
 mod guard;
 mod hook;
 mod local;
+#[cfg(ruby_lt_3_2)]
+mod method_hooks;
 pub mod object;
 mod ractor;
 pub mod reflect;

@@ -171,4 +171,14 @@ RSpec.describe "a checked program" do
       1000.times { sum(list) } #~ param Object#sum list
     RUBY
   end
+
+  it "stops after the program has aimed a TracePoint of its own at a define_method" do
+    project.write("lib/box.rb" => "class Box\n  # @param size [Integer]\n  define_method(:grow) { |size| size }\nend\n")
+    expect(project.ruby("-rsteelyard", "-r./lib/box", "-e", <<~'RUBY')).to have_attributes(out: ":grow\n1\n", exit: 0)
+      aim = -> { TracePoint.new(:call) { p _1.method_id }.enable(target: Box.instance_method(:grow)) { Box.new.grow(1) } }
+      Steelyard.check { aim.call }
+      GC.start
+      p Steelyard.check { Box.new.grow("1") }.violations.size
+    RUBY
+  end
 end
