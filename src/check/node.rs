@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use magnus::value::{Id, ReprValue};
-use magnus::{Error, Float, IntoValue, RString, Ruby, Value};
+use magnus::{Error, Float, IntoValue, RModule, RString, Ruby, Value};
 
 use super::contents::{Contents, first_doubt};
 use super::name::Name;
@@ -172,6 +172,8 @@ impl Node {
                     || name.has_namesake_instance(value)
                     || stand_in.claims_class(cx.ruby, value, &name.modules())?
             }
+            (Self::Text(text), _) => RString::from_value(value)
+                .is_some_and(|string| string.to_string().is_ok_and(|it| it == *text)),
             (Self::Duck(method), _) => stand_in.claims_method(cx.ruby, value, *method)?,
             _ => false,
         };
@@ -228,10 +230,14 @@ fn receiver_classes(cx: Context<'_>, scope: &Scope) -> impl Iterator<Item = Valu
     let owner = scope.owner.as_ref().map(Held::get);
     // With no receiver to go by, a singleton method's `self` is a module, and a top-level method's anything.
     let is_unknown = cx.receiver.is_nil() && owner.is_some();
+    // So is that of a refinement, or of a method of one object.
+    let is_unnamed = |owner| RModule::from_value(owner).is_some() && object::name(owner).is_none();
+    let anything = (cx.receiver.is_nil() && owner.is_none_or(is_unnamed))
+        .then(|| cx.ruby.class_basic_object().as_value());
     let owner =
         owner.filter(|&owner| is_unknown || !object::descends(cx.ruby.class_object().as_value(), owner));
     let any_module = is_unknown.then(|| cx.ruby.class_module().as_value());
-    [object::class(cx.receiver), cx.receiver].into_iter().chain(owner).chain(any_module)
+    [object::class(cx.receiver), cx.receiver].into_iter().chain(owner).chain(any_module).chain(anything)
 }
 
 /// Numbers that Ruby keeps on the heap are not identical to their equals.

@@ -166,17 +166,17 @@ fn type_tag(tag: &Tag, text: &str, method: &Method, nesting: &Rc<[String]>) -> T
 /// The `@yieldparam` for each position; none where that is in doubt. `@yield [a, b]` gives the order, if it names them.
 fn yield_positions(tags: &[Tag]) -> Vec<Option<&Tag>> {
     let params: Vec<_> = tags.iter().filter(|tag| tag.kind == TagKind::YieldParam).collect();
-    let is_splat =
-        |tag: &&Tag| tag.name.as_deref().is_some_and(|name| name.starts_with('*') || name.ends_with(':'));
+    let is_splat = |name: &str| name.starts_with('*') || name.ends_with(':');
     let lists: Vec<_> =
         tags.iter().filter(|tag| tag.kind == TagKind::Yield).filter_map(|tag| tag.types.as_deref()).collect();
-    let listed: Vec<_> =
-        lists.iter().flat_map(|names| names.split(',')).map(|name| bare(name.trim())).collect();
-    if lists.len() > 1 || params.iter().any(is_splat) {
+    let written = || lists.iter().flat_map(|names| names.split(',')).map(str::trim);
+    let listed: Vec<_> = written().take_while(|name| !is_splat(name)).map(bare).collect();
+    if lists.len() > 1 || params.iter().filter_map(|tag| tag.name.as_deref()).any(is_splat) {
         Vec::new()
-    } else if params.iter().all(|tag| listed.contains(&tag.bare_name())) {
-        listed.iter().map(|name| params.iter().copied().find(|tag| tag.bare_name() == *name)).collect()
-    } else if lists.is_empty() || listed.len() == params.len() {
+    } else if params.iter().all(|tag| written().any(|name| bare(name) == tag.bare_name())) {
+        let tag_of = |name| params.iter().copied().find(|tag| tag.bare_name() == name);
+        (0..written().count()).map(|at| tag_of(*listed.get(at)?)).collect()
+    } else if lists.is_empty() || (listed.len() == params.len() && !written().any(is_splat)) {
         params.into_iter().map(Some).collect()
     } else {
         Vec::new()

@@ -1,7 +1,7 @@
 //! `attr_*` methods fire no event that can be targeted, so a typed one is swapped for a plain `def`.
 
 use magnus::value::ReprValue;
-use magnus::{Error, Ruby, Symbol, Value};
+use magnus::{Error, RArray, Ruby, Symbol, Value};
 
 use super::code::Code;
 use crate::vm::{Held, object, reflect};
@@ -39,16 +39,14 @@ impl Swapped {
         name: &str,
         original: Value,
     ) -> Result<Option<(Self, Code)>, Error> {
-        let Some((path, line)) = reflect::source_location(original)? else { return Ok(None) };
+        let Some(location) = original.funcall::<_, _, Option<RArray>>("source_location", ())? else {
+            return Ok(None);
+        };
         let source = match name.strip_suffix('=') {
             Some(attribute) => format!("def {name}(value); @{attribute} = value; end"),
             None => format!("def {name}; @{name}; end"),
         };
-        let arguments = [
-            ruby.str_new(&source).as_value(),
-            ruby.str_new(&path).as_value(),
-            ruby.integer_from_i64(line.into()).as_value(),
-        ];
+        let arguments = [ruby.str_new(&source).as_value(), location.entry(0)?, location.entry(1)?];
         let symbol = ruby.to_symbol(name);
         redefine(ruby, module, symbol, "module_eval", &arguments)?;
         let code = reflect::own_method(ruby, module, symbol)?

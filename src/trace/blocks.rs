@@ -29,9 +29,17 @@ struct Yields {
     result: Option<Rule>,
     /// Every `yield` in the method passes several values, so a block's first parameter is the first of them.
     always_several: bool,
-    /// The block of the latest call that has not returned, by the address of its instruction sequence.
-    current: Cell<usize>,
+    /// For each fiber, the block of its latest call that has not returned, by the address of its instruction sequence.
+    current: RefCell<FxHashMap<usize, usize>>,
     method: Cell<Place>,
+}
+
+impl Yields {
+    /// Makes `block` the running fiber's, and gives the one before. Zero stands for none.
+    fn swap(&self, ruby: &Ruby, event: Event<'_>, block: usize) -> usize {
+        let (fiber, mut current) = (event.fiber(ruby), self.current.borrow_mut());
+        if block == 0 { current.remove(&fiber) } else { current.insert(fiber, block) }.unwrap_or(0)
+    }
 }
 
 pub(super) struct Blocks {
@@ -68,7 +76,7 @@ impl Blocks {
             parameters,
             result,
             always_several: fewest > Some(1),
-            current: Cell::new(0),
+            current: RefCell::default(),
             method: Cell::default(),
         };
         let blocks = Self {
@@ -99,7 +107,7 @@ impl Blocks {
             None if ruby.block_given() => given()?,
             None => 0,
         };
-        self.outer.put(ruby, event, self.yields.current.replace(block));
+        self.outer.put(ruby, event, self.yields.swap(ruby, event, block));
         self.yields.method.set(vm::current_place(ruby));
         Ok(())
     }
@@ -121,7 +129,7 @@ impl Blocks {
 
     /// At the method's return: goes back to the block of the call around it.
     pub fn leave(&self, ruby: &Ruby, event: Event<'_>) {
-        self.yields.current.set(self.outer.take(ruby, event).unwrap_or(0));
+        self.yields.swap(ruby, event, self.outer.take(ruby, event).unwrap_or(0));
     }
 
     /// Hooks a Proc's code, unless it is hooked, and gives the address that stands for it.
@@ -199,12 +207,14 @@ impl Handler for BlockSite {
     #[inline]
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
         let yields = &*self.yields;
-        if yields.current.get() != object::address(self.code.sequence()) || !self.code.runs_in(ruby, event)? {
+        let fiber = event.fiber(ruby);
+        let current = yields.current.borrow().get(&fiber).copied();
+        if current != Some(object::address(self.code.sequence())) || !self.code.runs_in(ruby, event)? {
             return Ok(());
         }
         // `self` in these tags is the method's receiver, which a block's frame does not know.
         let cx = Context::detached(ruby);
-        // The same block may be running for another thread or fiber meanwhile.
+        // Something other than the method may be running the same block meanwhile.
         let is_yielded_to = || vm::caller_in(ruby, yields.method.get());
         if event.kind() == Events::BLOCK_RETURN {
             let counts = || Ok(is_yielded_to() && self.code.has_returned(ruby, event)?);

@@ -38,6 +38,16 @@ impl Instruction {
     pub fn operand<T: TryConvert>(&self, index: usize) -> Option<T> {
         T::try_convert(element(self.parts, index + 1)?).ok()
     }
+
+    /// The name of the method that it calls.
+    pub fn message(&self, ruby: &Ruby) -> Option<String> {
+        word(RHash::from_value(element(self.parts, 1)?)?.get(ruby.sym_new("mid"))?)
+    }
+
+    /// The block that is written at the call.
+    pub fn block(&self) -> Option<Bytecode> {
+        self.parts.into_iter().filter_map(Bytecode::nested).find(|inner| inner.kind() == "block")
+    }
 }
 
 impl Bytecode {
@@ -126,8 +136,7 @@ impl Bytecode {
             .list(CATCH_TABLE)
             .filter_map(|entry| Self::nested(element(RArray::from_value(entry)?, 1)?))
             .filter(is_clause);
-        let blocks = self.instructions().flat_map(|instruction| instruction.parts).filter_map(Self::nested);
-        for inner in clauses.chain(blocks.filter(|inner| inner.kind() == "block")) {
+        for inner in clauses.chain(self.instructions().filter_map(|instruction| instruction.block())) {
             inner.instructions().for_each(|instruction| visit(&instruction));
             inner.each_inner(visit);
         }

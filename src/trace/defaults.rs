@@ -4,17 +4,20 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use magnus::value::ReprValue;
-use magnus::{Error, RArray, Ruby, Value};
+use magnus::{Error, RArray, RHash, Ruby, Value};
 use rustc_hash::FxHashMap;
 
 use super::bytecode::{Bytecode, Instruction, word};
 use crate::resolve::Scope;
 use crate::types::{Literal, Type};
 use crate::vm::Held;
+use crate::vm::collection::{self, Table};
 use crate::vm::object::{self, Constant};
 
 /// The words between a local's number in the table and its operand in `setlocal`.
 const ENVIRONMENT_WORDS: usize = 2;
+/// How many collections deep a value is compared with a default, which may contain itself.
+const MAX_DEPTH: usize = 6;
 
 #[derive(Clone)]
 pub(super) enum DefaultValue {
@@ -60,35 +63,49 @@ impl DefaultValue {
     /// Whether `value` is the default. A constant is looked up again if `afresh`; one that cannot be found may be anything.
     pub fn is(&self, ruby: &Ruby, value: Value, afresh: bool) -> Result<bool, Error> {
         match self {
-            Self::Literal(default) => equal(default.get(), value),
+            Self::Literal(default) => equal(ruby, default.get(), value, MAX_DEPTH),
             Self::Constant(lookup) => {
                 let last = lookup.last.borrow().as_ref().map(Held::get);
                 if let Some(default) = last.filter(|&default| !afresh || object::same(default, value)) {
-                    return equal(default, value);
+                    return equal(ruby, default, value, MAX_DEPTH);
                 }
                 let Some(Constant::Value(default)) = lookup.scope.constant(ruby, &lookup.path)? else {
                     return Ok(true);
                 };
                 lookup.last.replace(Some(Held::new(default)));
-                equal(default, value)
+                equal(ruby, default, value, MAX_DEPTH)
             }
             Self::Written(_) | Self::Computed => Ok(false),
         }
     }
 }
 
-/// Only core classes are asked, and about their own kind, so none of the program's code runs.
-fn equal(default: Value, value: Value) -> Result<bool, Error> {
-    const COMPARABLE: [&str; 9] =
-        ["String", "Array", "Hash", "Float", "Integer", "Range", "Regexp", "Rational", "Complex"];
+/// Collections are compared here, in order, since their own `eql?` would run that of the program's objects.
+fn equal(ruby: &Ruby, default: Value, value: Value, depth: usize) -> Result<bool, Error> {
+    const SCALARS: [&str; 6] = ["String", "Float", "Integer", "Regexp", "Rational", "Complex"];
     if object::same(default, value) {
         return Ok(true);
     }
     let alike = object::same(object::method_table(default), object::method_table(value));
-    Ok(alike
-        && magnus::Fixnum::from_value(value).is_none()
-        && COMPARABLE.contains(&object::class_name(default).as_str())
-        && default.eql(value)?)
+    if !alike || depth == 0 || magnus::Fixnum::from_value(value).is_some() {
+        return Ok(false);
+    }
+    let size =
+        |whole| RArray::from_value(whole).map(RArray::len).or(RHash::from_value(whole).map(RHash::len));
+    if size(default) != size(value) {
+        return Ok(false);
+    }
+    let Some((ours, theirs)) = parts(ruby, default).zip(parts(ruby, value)) else {
+        return Ok(SCALARS.contains(&object::class_name(default).as_str()) && default.eql(value)?);
+    };
+    ours.into_iter().zip(theirs).try_fold(true, |all, (a, b)| Ok(all && equal(ruby, a, b, depth - 1)?))
+}
+
+/// What an Array, a Hash or a Range is made of.
+fn parts(ruby: &Ruby, whole: Value) -> Option<RArray> {
+    RArray::from_value(whole)
+        .or_else(|| Some(Table::Hash(RHash::from_value(whole)?).snapshot(ruby, usize::MAX)))
+        .or_else(|| Some(ruby.ary_new_from_values(&collection::bounds(whole)?)))
 }
 
 /// The defaults that the code works out before its call event, by their place from the end of the local table.
@@ -133,8 +150,7 @@ impl Expression {
 
     fn step(&mut self, ruby: &Ruby, instruction: &Instruction) -> Result<(), Error> {
         let operand = instruction.operand::<Value>(0).unwrap_or_else(|| ruby.qnil().as_value());
-        let message =
-            magnus::RHash::from_value(operand).and_then(|call| word(call.get(ruby.sym_new("mid"))?));
+        let message = instruction.message(ruby);
         match instruction.name.as_str() {
             // `self.class::NAME` counts as the constant, and a frozen literal as the literal.
             "opt_send_without_block"

@@ -142,12 +142,7 @@ impl<T> PerCall<T> {
     }
 
     fn key(ruby: &Ruby, event: Event<'_>) -> (usize, usize) {
-        let portable = || {
-            (
-                crate::vm::object::address(crate::vm::current_fiber(ruby)),
-                crate::vm::Stack::capture(ruby).depth(),
-            )
-        };
+        let portable = || (event.fiber(ruby), crate::vm::Stack::capture(ruby).depth());
         event.frame().map_or_else(portable, |frame| (frame.address(), 0))
     }
 

@@ -22,6 +22,7 @@ mod locals;
 mod negative;
 mod overloads;
 mod plan;
+mod plans;
 mod probe;
 mod recorder;
 mod relief;

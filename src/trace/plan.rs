@@ -90,6 +90,11 @@ impl Plan {
         })
     }
 
+    /// The method's full name in the running program.
+    pub fn label(&self) -> &str {
+        &self.subject.label
+    }
+
     pub fn is_broken(&self) -> bool {
         self.subject.is_broken.get()
     }

@@ -1,14 +1,16 @@
 //! A documented method in the running program, and the hooks that lead to it.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
+use magnus::value::ReprValue;
 use magnus::{Error, Ruby, Value};
 
 use super::bytecode::word;
 use super::code::Code;
 use super::exits::shake;
 use super::plan::Plan;
+use super::plans::Plans;
 use super::recorder::Recorder;
 use super::relief::Meter;
 use super::subject::Subject;
@@ -29,7 +31,7 @@ pub(super) struct Site {
     /// Set at the first call, and from then on the code is known by its id.
     called: Cell<bool>,
     meter: Meter,
-    plan: OnceCell<Box<Plan>>,
+    plans: Plans,
     pub code: Code,
     pub documentation: Method,
     pub inherits: Option<Box<Override>>,
@@ -50,7 +52,7 @@ impl Site {
         Rc::new(Self {
             called: Cell::new(false),
             meter: Meter::default(),
-            plan: OnceCell::new(),
+            plans: Plans::default(),
             name: name.filter(|name| *name != code.label).map(Box::from),
             code,
             documentation,
@@ -72,15 +74,16 @@ impl Site {
 
     /// Whether it has been called, and turned out to have nothing to check.
     pub fn is_idle(&self) -> bool {
-        self.called.get() && self.plan.get().is_some_and(|plan| plan.is_idle())
+        self.called.get() && self.plans.only().is_some_and(Plan::is_idle)
     }
 
     /// Whether it has had enough clean calls to go unchecked from now on. If so, it says so in the report.
     pub fn retire_if_proven(&self) -> bool {
-        let proven =
-            self.plan.get().filter(|plan| self.recorder.relief.is_proven(&self.meter) && !plan.is_broken());
-        let Some(plan) = proven else { return false };
-        plan.release_blocks();
+        let plans = if self.recorder.relief.is_proven(&self.meter) { self.plans.all() } else { Vec::new() };
+        if plans.is_empty() || plans.iter().any(|plan| plan.is_broken()) {
+            return false;
+        }
+        plans.iter().for_each(|plan| plan.release_blocks());
         let TypedMethod { file, line, method, .. } = self.listed();
         let warning =
             Warning::new(WarningKind::PartlyChecked, "it was unhooked after `unhook_after` clean calls");
@@ -97,14 +100,19 @@ impl Site {
     }
 
     pub fn warnings(&self, ruby: &Ruby) -> Result<Vec<Warning>, Error> {
-        self.plan.get().map_or(Ok(Vec::new()), |plan| plan.warnings(ruby))
+        Ok(self.plans.all().iter().map(|plan| plan.warnings(ruby)).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// The plan, made when first needed. `owner` is the module that holds the method.
-    pub fn plan(&self, ruby: &Ruby, owner: Value) -> Result<&Plan, Error> {
-        if let Some(plan) = self.plan.get() {
-            return Ok(plan);
-        }
+    pub fn plan(&self, ruby: &Ruby, owner: Value) -> Result<Rc<Plan>, Error> {
+        // The methods of single objects share a plan, which must keep none of those alive.
+        let is_of_one = object::attached(ruby, owner).is_some_and(|object| !object::is_module(object));
+        let owner = if is_of_one { ruby.qnil().as_value() } else { owner };
+        self.plans.of(owner, || self.make_plan(ruby, owner))
+    }
+
+    /// A plan, and whether the source names its owner.
+    fn make_plan(&self, ruby: &Ruby, owner: Value) -> Result<(Plan, bool), Error> {
         let attached = object::attached(ruby, owner);
         let module = Some(attached.unwrap_or(owner)).filter(|&module| object::is_module(module));
         let TypedMethod { file, line, method: written, .. } = self.listed();
@@ -131,8 +139,9 @@ impl Site {
             Some(inherits) => (Some(declared.unwrap_or(&inherits.head)), subject.scope(&[])),
             None => (declared, subject.scope(&definition.nesting)),
         };
-        let plan = Plan::new(ruby, &subject, &signature, head, &self.code, &scope)?;
-        Ok(self.plan.get_or_init(|| Box::new(plan)))
+        let written_in = Some(self.documentation.entry().owner().0).filter(|name| !name.is_empty());
+        let is_named = module_name.as_deref() == written_in.or(Some("Object"));
+        Ok((Plan::new(ruby, &subject, &signature, head, &self.code, &scope)?, is_named))
     }
 
     /// Whether the event is from this method, and not from one defined inside it.
@@ -145,16 +154,20 @@ impl Site {
     /// Whether the event is this method's, and the classes of its values show that all is well.
     #[inline(always)]
     fn knows(&self, event: Event<'_>) -> bool {
-        let (Some(frame), Some(plan)) = (event.frame(), self.plan.get()) else { return false };
+        let (Some(frame), Some(plan)) = (event.frame(), self.plans.first()) else { return false };
         self.code.is(frame.code())
             && self.called.get()
             && if event.kind() == Events::CALL { plan.knows_call(frame) } else { plan.knows_return(event) }
     }
 
     fn check(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
-        let plan = match self.plan.get().filter(|_| self.called.get()) {
+        let found;
+        let plan = match self.plans.only().filter(|_| self.called.get()) {
             Some(plan) => plan,
-            None => self.first_call(ruby, event)?,
+            None => {
+                found = self.plan_for(ruby, event)?;
+                &found
+            }
         };
         if event.kind() == Events::CALL {
             return plan.on_call(ruby, event);
@@ -163,7 +176,7 @@ impl Site {
     }
 
     #[cold]
-    fn first_call(&self, ruby: &Ruby, event: Event<'_>) -> Result<&Plan, Error> {
+    fn plan_for(&self, ruby: &Ruby, event: Event<'_>) -> Result<Rc<Plan>, Error> {
         let plan = self.plan(ruby, event.owner())?;
         if !self.called.replace(true) {
             self.recorder.ledger.called(self.listed());

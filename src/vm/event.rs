@@ -3,11 +3,11 @@
 use std::marker::PhantomData;
 
 use magnus::value::ReprValue;
-use magnus::{Error, Value};
+use magnus::{Error, Ruby, Value};
 use rb_sys::VALUE;
 
 use super::Frame;
-use super::object::value;
+use super::object::{address, value};
 
 /// A set of VM events.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,6 +90,12 @@ impl<'hook> Event<'hook> {
     #[inline]
     pub fn frame(self) -> Option<Frame<'hook>> {
         Frame::of(self)
+    }
+
+    /// Differs between any two live threads or fibers.
+    #[inline]
+    pub fn fiber(self, ruby: &Ruby) -> usize {
+        self.frame().map_or_else(|| address(super::current_fiber(ruby)), Frame::context)
     }
 
     /// `self`, where the event happened.

@@ -77,7 +77,8 @@ module Steelyard
       # @param node [YARD::Parser::Ruby::AstNode]
       # @return [Array<Hash{Symbol => Object}>] the methods that a `def` or an `attr_*` call defines
       def methods_of(node)
-        name = node.method_name(true) if node.def?
+        # Ruby calls these two operators by their short names.
+        name = node.method_name(true)&.to_s&.sub(/\A([!~])@\z/, '\1') if node.def?
         return [{ form: "def", name:, signature: signature(node, name) }] if name
 
         mode = accessor_mode(node)

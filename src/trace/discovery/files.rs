@@ -40,6 +40,7 @@ impl Discovery {
                 return self.forget(ruby, &real);
             }
         };
+        let is_reload = is_new_loading && self.binder.has(&real);
         if is_new_loading {
             self.forget(ruby, &real)?;
         }
@@ -54,6 +55,8 @@ impl Discovery {
         if !wanted.is_empty() && is_new_loading {
             self.search(ruby, &file, code, &mut wanted, &mut sites, true)?;
         }
+        // A method that this loading does not define anew keeps its old code, which its class's end will show.
+        defs.iter().filter(|_| is_reload).for_each(|method| self.names.remove_hooked(method.entry()));
         self.binder.add_defs(ruby, &file.path, code, sites)
     }
 
@@ -82,7 +85,6 @@ impl Discovery {
             match wanted.remove(&place(child.line, &child.label)) {
                 Some(method) if method.entry().is_typed() => {
                     self.names.add_hooked(method.entry());
-
                     sites.push(Site::new(&self.binder.recorder, method.clone(), child, None, None));
                 }
                 Some(_) => {}

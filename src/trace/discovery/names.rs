@@ -37,6 +37,11 @@ pub(super) fn table_hash(owner: &str, is_singleton: bool) -> u64 {
     xxh3_64_with_seed(owner.as_bytes(), 1 + u64::from(is_singleton))
 }
 
+fn full_hash(entry: &Entry) -> u64 {
+    let (owner, is_singleton) = entry.owner();
+    table_hash(owner, is_singleton) ^ xxh3_64(entry.name().as_bytes())
+}
+
 impl Names {
     pub fn add_documented(&self, entry: &Entry) {
         *self.documented.borrow_mut().entry(xxh3_64(entry.name().as_bytes())).or_default() |=
@@ -44,8 +49,11 @@ impl Names {
     }
 
     pub fn add_hooked(&self, entry: &Entry) {
-        let (owner, is_singleton) = entry.owner();
-        self.hooked.borrow_mut().insert(table_hash(owner, is_singleton) ^ xxh3_64(entry.name().as_bytes()));
+        self.hooked.borrow_mut().insert(full_hash(entry));
+    }
+
+    pub fn remove_hooked(&self, entry: &Entry) {
+        self.hooked.borrow_mut().remove(&full_hash(entry));
     }
 
     /// Notes a `def` with no tags, and says whether it may override one that has some.

@@ -90,4 +90,36 @@ RSpec.describe "blocks" do
       each_of([1, "2"]) { |_outer| each_of([3]) { |_inner| } }
     RUBY
   end
+
+  it "judges each fiber's block while their calls interleave" do
+    expect_findings(<<~'RUBY')
+      # @yieldparam number [Integer]
+      def twice(second)
+        yield 1
+        yield second #~ yieldparam Object#twice number
+      end
+      first = Fiber.new { twice("2") { |number| Fiber.yield(number) } }
+      other = Fiber.new { twice(2) { |number| Fiber.yield(-number) } }
+      p first.resume, other.resume, first.resume
+    RUBY
+  end
+
+  it "takes `self` for any receiver in a refinement and in one object's method, and a splat for no one value" do
+    expect_findings(<<~'RUBY')
+      module Visits
+        refine(Integer) do
+          # @yieldparam number [self]
+          def visit = yield(self)
+        end
+      end
+      using Visits
+      text = +"a"
+      # @yieldparam text [self]
+      def text.visit = yield(self)
+      # @yield [*ids]
+      # @yieldparam ids [Array<Integer>]
+      def emit(*ids) = yield(*ids)
+      1.visit { |number| p number }; text.visit { |same| p same }; emit(1, 2) { |first| p first }
+    RUBY
+  end
 end

@@ -392,4 +392,30 @@ RSpec.describe "definitions" do
       sort("1") #~ param Object#sort value
     RUBY
   end
+
+  it "still checks a method that a second loading of its file leaves as it was" do
+    expect_findings(<<~'RUBY', files: { "lib/box.rb" => <<~BOX })
+      2.times { load "lib/box.rb" }
+      Box.new.grow("1") #~ param Box#grow size
+    RUBY
+      class Box
+        unless method_defined?(:grow)
+          # @param size [Integer]
+          def grow(size) = size
+        end
+      end
+    BOX
+  end
+
+  it "finds the unary operators that have two spellings" do
+    expect_findings(<<~'RUBY')
+      class Flag
+        # @return [Integer]
+        def ~@ = "1"
+        # @return [Boolean]
+        def !@ = "no"
+      end
+      p ~Flag.new, !Flag.new #~ return Flag#~ #~ return Flag#!
+    RUBY
+  end
 end

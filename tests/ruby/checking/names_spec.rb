@@ -155,4 +155,32 @@ RSpec.describe "names" do
       sink(Ghost.new) #~ param Object#sink sink
     RUBY
   end
+
+  it "resolves them for each class that one `def` has run for" do
+    expect_findings(<<~'RUBY')
+      module Model
+        def self.included(base)
+          base.const_set(:Config, Class.new)
+          base.class_eval do
+            # @yieldparam record [self]
+            # @return [Config]
+            def edit(config = self.class::Config.new) = (yield self; config)
+          end
+        end
+      end
+      class Cart; include Model; end
+      class User; include Model; end
+      [Cart, User, *Array.new(40) { Class.new { include Model } }].cycle(2) { |model| model.new.edit { |_record| } }
+      User.new.edit(1) { |_record| } #~ return User#edit
+    RUBY
+  end
+
+  it "takes a literal String for its text, whatever its encoding" do
+    expect_findings(<<~'RUBY')
+      # @param letter ["é"]
+      def take(letter) = nil
+      take("é".encode("ISO-8859-1"))
+      take("e") #~ param Object#take letter
+    RUBY
+  end
 end

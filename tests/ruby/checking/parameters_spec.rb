@@ -160,4 +160,21 @@ RSpec.describe "parameters" do
       store.tag(:a, size: "1") #~ option Store#tag size
     RUBY
   end
+
+  it "compares a value with a default without the program's `eql?`" do
+    expect_findings(<<~'RUBY')
+      class Coin
+        def eql?(_) = abort("asked")
+      end
+      COINS = [Coin.new].freeze
+      RATES = { coin: Coin.new }.freeze
+      # @param coins [Array<Coin>]
+      # @param rates [Hash{Symbol => Coin}]
+      # @param rows [String]
+      def fill(coins = COINS, rates = RATES, rows = [{ a: 1..2 }, "b"]) = nil
+      fill
+      fill([5]) #~ param Object#fill coins
+      fill(COINS, { coin: 5 }) #~ param Object#fill rates
+    RUBY
+  end
 end
