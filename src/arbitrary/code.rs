@@ -9,6 +9,8 @@ use super::Draw;
 use super::shape::{Kind, Shape, Trail, elements, read};
 use crate::vm::{collection, object};
 
+const MAX_REPEATS: usize = 15;
+
 /// An expression that may stand as an argument or a receiver.
 pub struct Code {
     /// The source, in ASCII but for the names of constants and methods.
@@ -65,7 +67,7 @@ impl Writer<'_> {
         }
         let text = match shape {
             Shape::Literal | Shape::Module => module(ruby, value)?,
-            Shape::Array(parts) => format!("[{}]", self.each(parts)?.join(", ")),
+            Shape::Array(parts) => array(&self.each(parts)?),
             Shape::Hash(parts) => hash(self.each(parts)?.chunks(2).map(|pair| (&pair[0], &pair[1]))),
             Shape::Set(parts) => format!("Set[{}]", self.each(parts)?.join(", ")),
             Shape::Core(kind) => self.core(value, kind)?,
@@ -136,6 +138,18 @@ impl Writer<'_> {
     }
 }
 
+/// The one thing that `parts` repeat, if there are too many to count by eye.
+fn repeated<T: PartialEq>(parts: &[T]) -> Option<&T> {
+    parts.first().filter(|first| parts.len() > MAX_REPEATS && parts.iter().all(|part| part == *first))
+}
+
+fn array(parts: &[String]) -> String {
+    match repeated(parts) {
+        Some(part) => format!("Array.new({}) {{ {part} }}", parts.len()),
+        None => format!("[{}]", parts.join(", ")),
+    }
+}
+
 pub(super) fn hash<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> String {
     let pairs: Vec<String> = pairs.map(|(key, value)| format!("{key} => {value}")).collect();
     if pairs.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", pairs.join(", ")) }
@@ -146,6 +160,10 @@ fn literal(ruby: &Ruby, value: Value) -> Result<String, Error> {
         let dumped = string.dump()?.to_string()?;
         let encoding: Value = string.funcall("encoding", ())?;
         let is_usual = string.enc_get() == ruby.utf8_encindex() || string.funcall("ascii_only?", ())?;
+        let inside = dumped.trim_matches('"').as_bytes();
+        if let Some(&letter) = repeated(inside).filter(|byte| byte.is_ascii_alphanumeric()) {
+            return Ok(format!("(\"{}\" * {})", char::from(letter), inside.len()));
+        }
         return Ok(if is_usual || !dumped.ends_with('"') {
             dumped
         } else {

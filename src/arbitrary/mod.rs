@@ -34,3 +34,4 @@ pub use digest::digest;
 pub use draw::{Draw, Drawn, Stop};
 pub use factories::{factory_for, register_factory};
 pub use generator::{Gen, GenObject, Generate, Recursion};
+pub use stand_in::answer_of;

@@ -36,6 +36,11 @@ fn conventional_answer(method: &str) -> Option<&'static str> {
     })
 }
 
+/// What the guess at the answer of a stand-in's method is called.
+pub fn answer_of(method: &str) -> String {
+    format!("the answer of #{method}")
+}
+
 impl Compiler<'_> {
     /// Values that respond to all of `methods`.
     pub(super) fn duck(&self, methods: &[&str]) -> Result<Gen, Unbuildable> {
@@ -70,7 +75,7 @@ impl Compiler<'_> {
         for method in methods {
             let answer = match conventional_answer(method) {
                 Some(text) => self.core(text)?,
-                None => anything(self.ruby).guessed(&format!("the answer of #{method}")),
+                None => anything(self.ruby).guessed(&answer_of(method)),
             };
             parts.push(Gen::function(None, answer));
         }

@@ -167,7 +167,10 @@ impl<'a> Builder<'a> {
                     Ok(Some(all))
                 })
             }
-            ParameterKind::Rest => Gen::array(values, FEW),
+            ParameterKind::Rest => match tags.first().filter(|tag| matches!(tag.ty, Type::List(_))) {
+                Some(tag) => self.limited(Gen::array(values, FEW), tag, &what),
+                None => Gen::array(values, FEW),
+            },
             ParameterKind::KeywordRest => {
                 let key = Gen::symbol().guessed(&format!("the keys of {what}, which has no @option tag"));
                 Gen::hash(key, values, Length { min: 0, max: Some(2) })

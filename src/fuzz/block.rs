@@ -29,7 +29,7 @@ impl Builder<'_> {
         let is_elsewhere =
             self.callable.signature.overloads.iter().any(|other| other.contract.describes_block());
         let takes = named.is_some()
-            || code.yields > 0
+            || code.results.yields()
             || code.calls.contains("block_given?")
             || self.callable.parameters.iter().any(|one| one.kind == ParameterKind::Block);
         if !is_documented && (is_elsewhere || !takes) {
@@ -38,9 +38,7 @@ impl Builder<'_> {
         let what = format!("the answer of the block of {}", self.callable.label);
         let tags = self.tags(|contract| &contract.yield_returns, |_| true);
         let answers = match tags.as_slice() {
-            [] if code.yields > 0 && code.yields == code.unused_answers && named.is_none() => {
-                self.compile(&Type::NIL)?
-            }
+            [] if code.results.ignores_block() => self.compile(&Type::NIL)?,
             [] => {
                 let (what, monitor) =
                     (format!("{what}, which has no @yieldreturn tag").into(), self.world.monitor);

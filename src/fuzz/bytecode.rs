@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use magnus::{Error, RArray, RHash, Ruby, Value};
+use magnus::value::ReprValue;
+use magnus::{Error, Fixnum, RArray, Ruby, Value};
 
+use super::results::Results;
 use super::words::Words;
 use crate::trace::{Bytecode, Code, Instruction, word};
+use crate::vm::object;
 
 #[derive(Default)]
 pub struct Mentions {
@@ -21,9 +24,9 @@ pub struct Mentions {
     /// The variable whose value is on top of the stack, and those that have been tested and not yet set.
     on_top: Option<String>,
     tested: BTreeSet<String>,
-    /// How many times it yields, and how many of the block's answers it throws away at once.
-    pub yields: usize,
-    pub unused_answers: usize,
+    /// The literal numbers on top of the stack, of which a product such as `10 * 1024` is made.
+    factors: Vec<i128>,
+    pub results: Results,
 }
 
 impl Mentions {
@@ -31,10 +34,11 @@ impl Mentions {
         let mut found = Self::default();
         let Some(sequence) = Code::sequence_of(ruby, method)? else { return Ok(found) };
         let bytecode = Bytecode::of(sequence)?;
-        let (mut previous, mut path) = (String::new(), String::new());
+        let mut path = String::new();
         let mut visit = |instruction: &Instruction| {
-            found.note(ruby, instruction, &previous, &mut path);
-            previous.clone_from(&instruction.name);
+            found.note(ruby, instruction, &mut path);
+            found.multiply(ruby, instruction);
+            found.results.note(ruby, instruction);
         };
         bytecode.instructions().for_each(|instruction| visit(&instruction));
         bytecode.each_inner(&mut visit);
@@ -46,7 +50,7 @@ impl Mentions {
     }
 
     /// Before Ruby 3.2 a constant's `path` is spread over several instructions.
-    fn note(&mut self, ruby: &Ruby, instruction: &Instruction, previous: &str, path: &mut String) {
+    fn note(&mut self, ruby: &Ruby, instruction: &Instruction, path: &mut String) {
         let operand = instruction.operand::<Value>(0);
         let name = operand.and_then(word).unwrap_or_default();
         let items = || operand.and_then(RArray::from_value).into_iter().flatten();
@@ -71,12 +75,25 @@ impl Mentions {
             "branchif" => self.tested.extend(on_top),
             "setinstancevariable" if self.tested.remove(&name) => drop(self.fills.insert(name)),
             "setinstancevariable" => drop(self.assigns.insert(name)),
-            "invokeblock" => self.yields += 1,
-            "pop" => self.unused_answers += usize::from(previous == "invokeblock"),
-            _ => {
-                let call = operand.and_then(RHash::from_value);
-                self.calls.extend(call.and_then(|call| word(call.get(ruby.sym_new("mid"))?)));
+            _ => self.calls.extend(instruction.message(ruby)),
+        }
+    }
+
+    fn multiply(&mut self, ruby: &Ruby, instruction: &Instruction) {
+        let number = match (instruction.name.as_str(), self.factors.as_slice()) {
+            ("putobject", _) => {
+                instruction.operand(0).and_then(Fixnum::from_value).map(|number| number.to_i64().into())
             }
+            ("opt_mult", &[.., left, right]) => {
+                self.factors.truncate(self.factors.len() - 2);
+                let product = left.checked_mul(right);
+                product.inspect(|&it| self.literals.gather(ruby, object::integer(ruby, it).as_value()))
+            }
+            _ => None,
+        };
+        match number {
+            Some(number) => self.factors.push(number),
+            None => self.factors.clear(),
         }
     }
 }

@@ -34,12 +34,18 @@ impl Subject<'_> {
         self.doubt_beside(draw, &self.dictionary.floats)
     }
 
+    /// The last guess that the case may rest on.
+    pub fn guess(&self, draw: &Draw<'_>) -> Option<Rc<str>> {
+        let idle = self.callable.reach.get().map_or(&[][..], |reach| &reach.idle_guesses);
+        draw.guesses().into_iter().rfind(|what| !idle.iter().any(|other| **other == **what))
+    }
+
     fn doubt_beside(&self, draw: &Draw<'_>, literals: &[f64]) -> Option<Doubt> {
         let signature = &self.callable.signature;
         let is_large =
             |size: f64| size > LARGEST && !literals.iter().any(|it| (it.abs() - size).abs() <= 1.0);
         let out_of_range = self.world.case.borrow().out_of_range.clone();
-        match draw.guesses().last() {
+        match self.guess(draw) {
             Some(what) => Some(Doubt::Guess(what.to_string())),
             None if out_of_range.is_some() => out_of_range.map(|what| Doubt::OutOfRange(what.to_string())),
             None if draw.source.recording().choices().magnitudes().any(is_large) => Some(Doubt::Large),

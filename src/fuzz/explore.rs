@@ -214,7 +214,7 @@ impl<'a> Explorer<'a> {
     fn note_return(&self, draw: &Draw<'_>) {
         let progress = self.subject.progress;
         self.subject.world.monitor.wants_reasons.set(false);
-        match draw.guesses().last() {
+        match self.subject.guess(draw) {
             Some(what) if progress.returned.load(Relaxed) == 0 => (self.tell)(News::Guess(what.to_string())),
             Some(_) => {}
             None => bump(&progress.returned_unguessed),

@@ -11,11 +11,15 @@ use super::callable::{Callable, Side};
 use super::surroundings::{Span, Surroundings};
 use super::words::{Words, dictionary};
 use super::world::World;
+use crate::arbitrary::answer_of;
 use crate::quickcheck::Dictionary;
 
 /// How many calls away a method may be, and how many methods may count.
 const MAX_DISTANCE: usize = 4;
 const MAX_METHODS: usize = 32;
+
+/// A method that calls one of these may compare a length with its numbers.
+const MEASURING: [&str; 4] = ["size", "length", "bytesize", "count"];
 
 /// Methods of the core collections that change them, besides those whose names say so.
 const MUTATING: [&str; 17] = [
@@ -52,6 +56,8 @@ pub struct Reach {
     pub own: Rc<Surroundings>,
     /// The names of all that it calls, itself or through others.
     pub calls: BTreeSet<String>,
+    /// The guesses at answers that it, and all that it calls, throw away.
+    pub idle_guesses: Vec<String>,
     /// Where it, or one that it calls, decodes an argument.
     pub decoders: Vec<Span>,
     pub effect: Effect,
@@ -133,10 +139,19 @@ impl World {
         let divides =
             ["%", "modulo", "divmod", "remainder"].iter().any(|name| start.mentions.calls.contains(*name));
         let derived = if divides { start.words.remainders() } else { Words::default() };
+        let methods = || stops.iter().map(|stop| &stop.method);
+        let calls: BTreeSet<_> = methods().flat_map(|one| one.mentions.calls.iter().cloned()).collect();
+        let is_idle = |name: &&String| !methods().any(|one| one.mentions.results.uses(name));
+        let measuring =
+            methods().filter(|one| MEASURING.iter().any(|name| one.mentions.calls.contains(*name)));
         let reach = Reach {
-            dictionary: Arc::new(dictionary(&[(3, &own), (2, &further), (1, &neighbours), (1, &derived)])),
+            dictionary: Arc::new(Dictionary {
+                lengths: measuring.flat_map(|one| one.words.lengths()).collect(),
+                ..dictionary(&[(3, &own), (2, &further), (1, &neighbours), (1, &derived)])
+            }),
             own: start.clone(),
-            calls: stops.iter().flat_map(|stop| stop.method.mentions.calls.iter().cloned()).collect(),
+            idle_guesses: calls.iter().filter(is_idle).map(|name| answer_of(name)).collect(),
+            calls,
             decoders: stops.iter().filter_map(|stop| stop.method.decoder.clone()).collect(),
             effect: match &callable.name {
                 name if is_mutating(name) => Effect::Changes,

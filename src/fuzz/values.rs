@@ -8,7 +8,8 @@ use magnus::value::ReprValue;
 use super::arguments::Builder;
 use super::call::optionally;
 use super::callable::Side;
-use super::prose::{self, Limits};
+use super::limits::Limits;
+use super::prose;
 use crate::arbitrary::{Gen, Unbuildable};
 use crate::quickcheck::Group;
 use crate::signature::{Parameter, TypeTag};
@@ -36,21 +37,26 @@ impl Builder<'_> {
             }),
             None => self.typed(tags, what, Type::clone)?,
         };
-        let Some(limits) = Limits::of(&description) else { return Ok(values) };
-        let values = match limits.symbols() {
-            names @ [_, ..] if tag.ty.members().contains(&Type::named("Symbol")) => {
-                let listed = self.ruby.ary_from_iter(names.iter().map(|name| self.ruby.to_symbol(name)));
-                Gen::one_of(vec![Gen::among(listed), values])
-            }
-            _ => values,
-        };
+        Ok(self.limited(values, tag, what))
+    }
+
+    /// `values` and those that the tag's description lists. One that it rules out is noted.
+    pub fn limited(&self, values: Gen, tag: &TypeTag, what: &str) -> Gen {
+        let (ruby, world) = (self.ruby, self.world);
+        let Some(limits) = Limits::of(&world.index.comments.description(tag)) else { return values };
+        let takes = |class| tag.ty.members().contains(&Type::named(class));
+        let symbols =
+            limits.symbols.iter().filter(|_| takes("Symbol")).map(|it| ruby.to_symbol(it).as_value());
+        let strings = limits.strings.iter().filter(|_| takes("String")).map(|it| ruby.str_new(it).as_value());
+        let listed = ruby.ary_from_iter(symbols.chain(strings));
+        let values = if listed.is_empty() { values } else { Gen::one_of(vec![Gen::among(listed), values]) };
         let what: Rc<str> = what.into();
-        Ok(values.convert("a guess", move |draw, value| {
+        values.convert("a guess", move |draw, value| {
             if !limits.admit(draw.ruby, value) {
                 world.case.borrow_mut().out_of_range = Some(what.clone());
             }
             Ok(Some(value))
-        }))
+        })
     }
 
     /// Values of the union of `tags`, each read through `reading`. What cannot be built is guessed at.

@@ -28,6 +28,7 @@ const DEPTH: usize = 2;
 const MAX_ENTRIES: usize = 24;
 /// How many of a method's numbers are combined with each other.
 const MAX_FACTORS: usize = 6;
+const RARE_LENGTHS: std::ops::RangeInclusive<i128> = 16..=1024;
 const SAMPLES_PER_PATTERN: usize = 5;
 
 /// Values without repeats, in an order that is the same in every process.
@@ -123,6 +124,11 @@ impl Words {
         Self { integers, ..Self::default() }
     }
 
+    /// The numbers that a length could be, and is seldom by chance.
+    pub fn lengths(&self) -> impl Iterator<Item = usize> {
+        self.integers.range(RARE_LENGTHS).map(|&number| number as usize)
+    }
+
     pub fn merge(&mut self, other: &Self) {
         // The sentences of other methods are their error messages.
         self.strings.extend(other.strings.iter().filter(|text| text.matches(' ').count() < 3).cloned());
@@ -150,6 +156,7 @@ pub fn dictionary(groups: &[(usize, &Words)]) -> Dictionary {
         symbols: mix(groups, |words| &words.symbols),
         integers,
         floats,
+        ..Dictionary::default()
     }
 }
 

@@ -12,4 +12,6 @@ pub struct Dictionary {
     pub integers: Vec<i128>,
     /// Drawn as they are.
     pub floats: Vec<f64>,
+    /// Of strings and collections, drawn now and then with their neighbours.
+    pub lengths: Vec<usize>,
 }

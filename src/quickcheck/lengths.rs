@@ -50,6 +50,10 @@ impl Source {
 
     #[inline]
     fn random_length(&mut self, length: Length) -> usize {
+        if let Some(known) = self.known_length().filter(|known| length.max.is_none() && *known >= length.min)
+        {
+            return known;
+        }
         let room = length.limit() - length.min;
         let most = match length.max {
             Some(_) if room <= 32 => room,
@@ -58,5 +62,14 @@ impl Source {
             None => self.size / 8 + 3,
         };
         length.min + self.random.below(most + 1)
+    }
+
+    /// Now and then, a length from the dictionary. Only early in a case, so that nested ones do not multiply.
+    #[inline]
+    fn known_length(&mut self) -> Option<usize> {
+        let lengths = &self.dictionary.as_ref()?.lengths;
+        let is_time = !lengths.is_empty() && self.output.nodes.len() < 16 && self.random.one_in(48);
+        let known = *is_time.then(|| self.random.pick(lengths))??;
+        Some((known + self.random.below(3)).saturating_sub(1))
     }
 }

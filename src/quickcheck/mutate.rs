@@ -58,13 +58,21 @@ fn edit_list(nodes: &[Choice], open: usize, dictionary: &Dictionary, random: &mu
     let end = span(nodes, open).end - 1;
     let chosen = random.pick(&elements).cloned().unwrap_or(end..end);
     let gap = if random.one_in(2) { end..end } else { chosen.start..chosen.start };
-    match (nodes[open], random.below(6), random.pick(&dictionary.strings)) {
-        (Choice::Open(Group::Text(..)), 0..3, Some(word)) => {
+    match (nodes[open], random.below(8), random.pick(&dictionary.strings)) {
+        (Choice::Open(Group::Text(..)), roll @ (0..3 | 6..), Some(word)) => {
             let choice = |char| {
                 let value = place_of(char) as i128;
                 Choice::Number(Number { value, low: 0, high: value, role: Role::Char })
             };
-            (gap, word.chars().map(choice).collect())
+            let chars: Vec<_> = word.chars().map(choice).collect();
+            // A word that is written over others keeps a fixed format whole.
+            let start = match roll {
+                0..3 => return (gap, chars),
+                6 if gap.start == end => open + 1,
+                6 => chosen.start,
+                _ => end.saturating_sub(chars.len()).max(open + 1),
+            };
+            (start..(start + chars.len()).min(end), chars)
         }
         (_, 3, _) => (chosen, Vec::new()),
         (_, 4, _) => (gap, nodes[chosen].to_vec()),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Report, Violation, WarningKind};
+use super::{Kind, Report, Violation, WarningKind};
 use crate::check::{HIDDEN, is_secret};
 use crate::pattern;
 
@@ -54,7 +54,12 @@ impl Violation {
     /// Leaves out its secrets or, if `everything`, all its values.
     pub fn conceal(&mut self, everything: bool) {
         let own_name = self.method.split_once(['#', '.']).map_or("", |(_, name)| name);
-        let is_hidden = everything || is_secret(own_name) || self.name.as_deref().is_some_and(is_secret);
+        // Such a method's result is a secret, and an error's message is one only where it quotes a String.
+        let is_plain_error =
+            matches!(self.kind, Kind::Exception | Kind::Timeout | Kind::Crash) && !self.value.contains('"');
+        let is_hidden = everything
+            || (is_secret(own_name) && !is_plain_error)
+            || self.name.as_deref().is_some_and(is_secret);
         let conceal = |value: &mut String| {
             *value = if is_hidden && value != "nil" { HIDDEN.to_owned() } else { without_secrets(value) };
         };

@@ -142,4 +142,52 @@ RSpec.describe "What a doubtful input does not excuse" do
     result = project.steelyard("fuzz", "--seed", "1", "--cases", "300")
     expect(result.out + result.err).to include("(lib/app.rb:3): divided by 0", "among the findings: fix it first")
   end
+
+  it "needs no guess at an answer that is thrown away" do
+    result = fuzz(<<~RUBY)
+      module App
+        # @param all [Array<Integer>]
+        # @yieldparam one [Integer]
+        def self.looped(all) = all.each { |one| yield one }.size == 1 && 1 / all.sum
+        # @param all [Array<Integer>]
+        # @yieldparam one [Integer]
+        def self.handed_on(all, &block) = all.each(&block).size == 1 && 1 / all.sum
+        # @yieldparam one [Integer]
+        def self.called(&block) = (block.call(1); 1 / 0)
+        # @param log [#info]
+        def self.logged(log) = (log.info("a"); 1 / 0)
+        # @yieldparam one [Integer]
+        def self.mapped = [1].map { |one| yield one }.sum
+        # @yieldparam one [Integer]
+        def self.passed(&block) = [1].each(&block).map(&block).sum
+      end
+    RUBY
+    expect(result.findings).to match_array(%w[looped handed_on called logged].map { "exception App.#{_1}" })
+    expect(doubts(result).keys).to contain_exactly("App.mapped", "App.passed")
+  end
+
+  it "heeds limits on Sets, Ranges, splats and elements, and a list of Strings" do
+    result = fuzz(<<~RUBY)
+      require "set"
+      module App
+        # @param all [Set<Integer>] must not be empty
+        def self.set(all) = all.min.abs
+        # @param span [Range<Integer>] must not be empty
+        def self.range(span) = span.min.abs
+        # @param all [Array<Integer>] at least one
+        def self.splat(*all) = all.min.abs
+        # @param all [Array<Integer>] each must be positive
+        def self.elements(all) = all.map { 1 / _1 }
+        # @param unit [String] one of "kg" or "stone"
+        def self.forgetful(unit) = { "kg" => 1 }[unit] + 1
+      end
+    RUBY
+    expect(calls(result).values).to eq(['App.forgetful("stone")'])
+    expect(doubts(result)).to match(%w[set range splat elements].to_h { ["App.#{_1}", /outside its documented range/] })
+  end
+
+  it "shows the error of a method whose name is that of a secret" do
+    result = fuzz("module App\n# @param n [Integer]\ndef self.token(n) = 1 / n\nend")
+    expect(result.violation["value"]).to eq("divided by 0")
+  end
 end

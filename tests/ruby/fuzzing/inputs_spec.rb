@@ -177,4 +177,25 @@ RSpec.describe "The inputs of fuzzing" do
     project.write("app.gemspec" => "", "lib/app/extra.rb" => "module Extra\n# @return [Integer]\ndef self.n = nil\nend")
     expect(calls(fuzz("module App; end")).values).to eq(['require "app/extra"; Extra.n'])
   end
+
+  it "tries the code's numbers as lengths and as factors, and its words inside a fixed format" do
+    result = fuzz(<<~'RUBY', cases: 20_000)
+      module App
+        # @param text [String]
+        def self.post(text) = text.size == 280 && 1 / 0
+        # @param all [Array<Integer>]
+        def self.batch(all) = all.size > 500 && 1 / 0
+        # @param bytes [Integer]
+        def self.upload(bytes) = bytes == 10 * 1024 * 1024 && 1 / 0
+        # @param code [String]
+        def self.origin(code)
+          return unless (parts = code.match(/\A([A-Z]{2})\d{3}([A-Z]{2})\z/))
+          return unless parts[1] == "RR"
+          1 / 0 if parts[2] == "CN"
+        end
+      end
+    RUBY
+    expect(calls(result).values).to contain_exactly('App.post(("a" * 280))', "App.batch(Array.new(501) { 0 })",
+                                                    "App.upload(10485760)", 'App.origin("RR000CN")')
+  end
 end
