@@ -6,8 +6,7 @@
 require_relative "support"
 
 abort "Give the command that runs the suite." if ARGV.empty?
-checked = { "RUBYLIB" => [Bench::GLUE, *ENV.fetch("RUBYLIB", nil)].join(":"),
-            "RUBYOPT" => "-rsteelyard/#{ENV.fetch("FRAMEWORK", "rspec")}" }
+checked = { "RUBYLIB" => [Bench::GLUE, *ENV.fetch("RUBYLIB", nil), __dir__].join(":"), "RUBYOPT" => "-rchecker" }
 times = Bench.best_wall_of(Integer(ENV.fetch("ROUNDS", 7)),
                            { plain: -> { Bench.quietly(*ARGV) }, ours: -> { Bench.quietly(checked, *ARGV) } })
 puts format("plain %<plain>.3f s, checked %<ours>.3f s, ratio %<ratio>.2f, %<more>.0f ms more",
