@@ -158,6 +158,12 @@ impl<'a> Draw<'a> {
         self.notes.guesses.borrow().clone()
     }
 
+    /// How many [`Draw::guesses`] there are.
+    #[inline]
+    pub fn guess_count(&self) -> usize {
+        self.notes.guesses.borrow().len()
+    }
+
     /// Whether `value` is one that was guessed, or a part of one.
     pub fn is_guess(&self, value: Value) -> bool {
         self.notes.guessed.borrow().contains(&object::address(value))

@@ -37,7 +37,9 @@ impl Subject<'_> {
     /// The last guess that the case may rest on.
     pub fn guess(&self, draw: &Draw<'_>) -> Option<Rc<str>> {
         let idle = self.callable.reach.get().map_or(&[][..], |reach| &reach.idle_guesses);
-        draw.guesses().into_iter().rfind(|what| !idle.iter().any(|other| **other == **what))
+        let is_idle =
+            |at, what: &str| at >= self.early_guesses.get() && idle.iter().any(|other| other == what);
+        draw.guesses().into_iter().enumerate().rfind(|(at, what)| !is_idle(*at, what)).map(|(_, what)| what)
     }
 
     fn doubt_beside(&self, draw: &Draw<'_>, literals: &[f64]) -> Option<Doubt> {

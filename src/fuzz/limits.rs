@@ -19,18 +19,22 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
                                    | \bto\ at\ (least|most)\b | \ba\ (non-?\w+|positive)\ \w+\ [a-z]{3,}[a-rt-z]s\b)
         | (\(|\bbetween\ |\brange\ (of\ )?|\bfrom\ ) (?<low>NUMBER) \ ?(-|\.\.|to|and)\ ? (?<high>NUMBER)
         | (^\ *|[,:;]\ |\bin\ ) (?<first>NUMBER) (?<dash>-|–|\.\.\.?|\ to\ ) (?<last>NUMBER) (\ inclusive)? \.?$
-        | (\bat\ (?<end>least|most)\  | (^\ *|\bbe\ |[,;(]\ ?) (?<sign>[<>]=?)\ ?) (?<bound>COUNT)
-        | \b(?<fewest>COUNT)\ or\ more\b
+        | \bat\ least\ (?<least>COUNT) | \b(?<fewest>COUNT)\ or\ more\b
+        | (^\ *|\bbe\ |\bhave\ |[,;(]\ ?) (?<sign>[<>]=?|at\ most) \ ? (?<bound>COUNT)
+          (\ (characters|bytes|elements|items|entries)(\ long)?)? (\ *$|\)|[.,;](\ |$)|\ and\b)
         | (?<positive> \b(be|a|,)\ ?positive\b | \bgreater\ than\ (0|zero)\b)
         | \b(non-?|not\ |(not|never|n't)\ be\ |cannot\ be\ ) (?<not> zero|0|negative|empty|blank)\b";
     let source = source.replace("COUNT", &format!(r"(?:NUMBER|(?:{})\b)", COUNTS.join("|")));
-    pattern(&source.replace("NUMBER", r"-?[0-9]+(?:\.[0-9]+)?"))
+    pattern(&source.replace("NUMBER", r"-?[0-9]+(?:[,_][0-9]{3})*(?:\.[0-9]+)?"))
 });
 
 /// The values that a description offers as the only ones, as "one of :kg or :lb" does. `item` matches one.
 fn listed(description: &str, item: &Regex) -> Vec<String> {
-    static START: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i)\b(one of|either):? [`+(\[]*[:"']\w"#));
-    let start = START.find(description).filter(|_| !OPEN.is_match(description));
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)\b(with )?(one of|either):? [`+(\[]*[:"']\w"#));
+    let start = START
+        .find(description)
+        .filter(|start| !start.as_str().starts_with("with") && !OPEN.is_match(description));
     let list = start.map_or("", |start| &description[start.start()..]);
     let names: Vec<_> = item.captures_iter(list).map(|found| found[1].to_owned()).collect();
     if names.len() > 1 { names } else { Vec::new() }
@@ -45,15 +49,15 @@ fn is_condition(text: &str) -> bool {
 }
 
 /// They hold for a number, a Symbol or a String, and for the size of a String or a collection.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     low: f64,
     high: f64,
     excludes_zero: bool,
     least_size: f64,
     most_size: f64,
-    /// They hold for the elements of an Array, and not for its size.
-    is_for_each: bool,
+    /// Those for the elements of an Array.
+    each: Option<Box<Self>>,
     /// If there are any, no other will do.
     pub symbols: Vec<String>,
     pub strings: Vec<String>,
@@ -66,7 +70,7 @@ impl Limits {
         excludes_zero: false,
         least_size: 0.0,
         most_size: f64::INFINITY,
-        is_for_each: false,
+        each: None,
         symbols: Vec::new(),
         strings: Vec::new(),
     };
@@ -75,6 +79,13 @@ impl Limits {
         static SYMBOL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[^\w:]:(\w+[?!]?)"));
         static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\W["']([^"']+)["']"#));
         static EACH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(each|all)( \w+)? (must|should)\b"));
+        if let Some(each) = EACH.find(description) {
+            let (whole, each) =
+                (Self::of(&description[..each.start()]), Self::of(&description[each.end()..]));
+            return each
+                .map(|each| Self { each: Some(each.into()), ..whole.clone().unwrap_or(Self::NONE) })
+                .or(whole);
+        }
         let (symbols, strings) = (listed(description, &SYMBOL), listed(description, &STRING));
         let mut limits = Self { symbols, strings, ..Self::NONE };
         let is_demand = |found: &Captures| !is_condition(&description[..found.get_match().end()]);
@@ -82,14 +93,14 @@ impl Limits {
             .captures_iter(description)
             .filter(is_demand)
             .for_each(|found| limits.narrow(&found, description));
-        (limits != Self::NONE).then(|| Self { is_for_each: EACH.is_match(description), ..limits })
+        (limits != Self::NONE).then_some(limits)
     }
 
     fn narrow(&mut self, found: &Captures, description: &str) {
         static OR_ZERO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bor (zero|0)\b|\b(zero|0),? or\b"));
         let text = |name| found.name(name).map(|part| part.as_str().to_lowercase());
         let number = |name| {
-            let text = text(name)?;
+            let text = text(name)?.replace([',', '_'], "");
             text.parse().ok().or(COUNTS.iter().position(|count| *count == text).map(|count| count as f64))
         };
         let is_exclusive = text("dash").is_some_and(|dash| dash == "...");
@@ -97,10 +108,10 @@ impl Limits {
         // A bare range may be an example, and not a limit.
         let bare = number("first").zip(last).filter(|_| !OPEN.is_match(description));
         let range = number("low").zip(number("high")).or(bare);
-        let (bound, side) = (number("bound").or(number("fewest")), text("end").or(text("sign")));
+        let (bound, side) = (number("bound").or(number("least")).or(number("fewest")), text("sign"));
         match (range, bound, side.or(text("not")).as_deref()) {
             (Some((low, high)), ..) if low < high => (self.low, self.high) = (low, high),
-            (_, Some(most), Some("most" | "<=")) => (self.high, self.most_size) = (most, most),
+            (_, Some(most), Some("at most" | "<=")) => (self.high, self.most_size) = (most, most),
             (_, Some(above), Some("<")) => {
                 (self.high, self.most_size) = (above.next_down(), above.next_down())
             }
@@ -117,13 +128,11 @@ impl Limits {
     }
 
     pub fn admit(&self, ruby: &Ruby, value: Value) -> bool {
-        match RArray::from_value(value).filter(|_| self.is_for_each) {
-            Some(all) => all.into_iter().all(|one| self.admit_one(ruby, one)),
-            None => self.admit_one(ruby, value),
+        if let Some((limits, all)) = self.each.as_ref().zip(RArray::from_value(value))
+            && !all.into_iter().all(|one| limits.admit(ruby, one))
+        {
+            return false;
         }
-    }
-
-    fn admit_one(&self, ruby: &Ruby, value: Value) -> bool {
         let is_listed = |list: &[String], name| list.is_empty() || list.contains(&name);
         if let Some(name) = word(value) {
             return is_listed(&self.symbols, name);
@@ -174,6 +183,9 @@ mod tests {
         }
         assert!(read("must be > 0").is_some_and(|(low, ..)| low > 0.0 && low < 1e-9));
         assert_eq!(read("at most 3, not negative"), Some((0.0, 3.0, false, 0.0)));
+        assert_eq!(read("at most 1,000").map(|all| all.1), Some(1000.0));
+        let both = Limits::of("not empty; each must be positive").unwrap();
+        assert_eq!((both.least_size, both.each.unwrap().low), (1.0, 0.0));
         assert_eq!(read("cannot be 0").map(|all| all.2), Some(true));
     }
 
@@ -187,6 +199,14 @@ mod tests {
         }
         for text in ["padded to at least 3 characters", "a non-zero value enables backoff", "shifts by >> 2"]
         {
+            assert_eq!(Limits::of(text), None, "{text}");
+        }
+        for text in [
+            "seconds; <0 waits forever",
+            "with at most two decimals",
+            "body, at most 2 MB",
+            "starts with either 'a' or 'b'",
+        ] {
             assert_eq!(Limits::of(text), None, "{text}");
         }
         for text in ["if non-zero, caps the result", "prepended if not empty", "bold when at least 3"] {

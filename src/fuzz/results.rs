@@ -4,15 +4,20 @@ use std::collections::BTreeMap;
 
 use magnus::Ruby;
 
-use crate::trace::Instruction;
+use crate::trace::{Instruction, word};
 
 /// Stands for `yield` among the names of calls.
 const YIELD: &str = "yield";
 
-/// Whether a method of this name, by Ruby's conventions, ignores what its block answers.
-fn is_loop(name: &str) -> bool {
-    name.starts_with("each_")
-        || ["each", "reverse_each", "times", "upto", "downto", "step", "loop", "tap"].contains(&name)
+/// The core methods that ignore what their block answers.
+const LOOPS: &str = "each each_with_index each_with_object each_index each_pair each_key each_value each_entry each_slice \
+                     each_cons each_char each_byte each_line reverse_each times upto downto loop tap";
+/// Without a block, these give an Enumerator whose loops do use the answers.
+const GATHERING: &str = "map map! collect flat_map filter_map select filter reject find detect find_index sort_by min_by \
+                         max_by group_by partition take_while drop_while chunk transform_values transform_keys gsub";
+
+fn is_among(names: &str, name: Option<&str>) -> bool {
+    name.is_some_and(|name| names.split(' ').any(|known| known == name))
 }
 
 fn callee(ruby: &Ruby, instruction: &Instruction) -> Option<String> {
@@ -35,13 +40,15 @@ pub struct Results {
     /// The block goes to code that may use its answer.
     is_block_passed: bool,
     is_block_looped: bool,
+    has_enumerator: bool,
 }
 
 impl Results {
     /// Takes each instruction of the method in turn, and then those of its blocks.
     pub(super) fn note(&mut self, ruby: &Ruby, instruction: &Instruction) {
         let (name, called) = (instruction.name.as_str(), callee(ruby, instruction));
-        let is_loop = called.as_deref().is_some_and(is_loop);
+        self.has_enumerator |= name == "opt_send_without_block" && is_among(GATHERING, called.as_deref());
+        let is_loop = is_among(LOOPS, called.as_deref()) && !self.has_enumerator;
         let (before, result) = std::mem::replace(&mut self.previous, (name.to_owned(), called.clone()));
         match (before.as_str(), name) {
             (_, "pop") => self.throw_away(result),
@@ -52,7 +59,9 @@ impl Results {
             ("getblockparamproxy", _) => self.block_reads += 1,
             _ => {}
         }
-        if let Some(called) = called {
+        // A Symbol may be a call too, as in `sum(&:price)`.
+        let symbol = (name == "putobject").then(|| word(instruction.operand(0)?)).flatten();
+        if let Some(called) = called.or(symbol) {
             self.by_name.entry(called).or_default().made += 1;
         }
         let mut last = None;

@@ -1,6 +1,6 @@
 //! The method that a worker fuzzes: builds and runs one case of it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -34,6 +34,8 @@ pub struct Subject<'a> {
     pub awaited: RefCell<FxHashMap<usize, Rc<[String]>>>,
     /// By a method's name, whether nothing in the process has it.
     pub unknown: RefCell<FxHashMap<String, bool>>,
+    /// How many guesses the case had made before its call.
+    pub early_guesses: Cell<usize>,
     heads: &'a Heads,
     receivers: Option<Gen>,
     /// By the address of a receiver's class.
@@ -80,6 +82,7 @@ impl<'a> Subject<'a> {
             dispatch: RefCell::default(),
             awaited: RefCell::default(),
             unknown: RefCell::default(),
+            early_guesses: Cell::new(0),
         })
     }
 
@@ -112,6 +115,7 @@ impl<'a> Subject<'a> {
                 built
             }
         };
+        self.early_guesses.set(draw.guess_count());
         let ending = match built {
             _ if monitor.has_overrun() => {
                 Ending::Unbuilt("building its receiver or an argument took too long".into())

@@ -160,10 +160,14 @@ RSpec.describe "What a doubtful input does not excuse" do
         def self.mapped = [1].map { |one| yield one }.sum
         # @yieldparam one [Integer]
         def self.passed(&block) = [1].each(&block).map(&block).sum
+        # @yieldparam one [Integer]
+        def self.indexed = [1].map.each_with_index { |one, _| yield one }.sum
+        # @param item [#price]
+        def self.summed(item) = (item.price; [item].sum(&:price))
       end
     RUBY
     expect(result.findings).to match_array(%w[looped handed_on called logged].map { "exception App.#{_1}" })
-    expect(doubts(result).keys).to contain_exactly("App.mapped", "App.passed")
+    expect(doubts(result).keys).to match_array(%w[mapped passed indexed summed].map { "App.#{_1}" })
   end
 
   it "heeds limits on Sets, Ranges, splats and elements, and a list of Strings" do
