@@ -25,7 +25,8 @@ static MEMO: Global<Memo> = Global::new();
 impl Scope {
     /// Like [`Self::resolve`], but blind to a `const_set` since the name was last asked for in a method's scope.
     pub fn recall(&self, ruby: &Ruby, name: &str) -> Result<Resolution, Error> {
-        let Some(owner) = &self.owner else { return self.resolve(ruby, name) };
+        let is_lasting = |owner: &&Held| object::name(owner.get()).is_some();
+        let Some(owner) = self.owner.as_ref().filter(is_lasting) else { return self.resolve(ruby, name) };
         let (memo, key) = (
             MEMO.get(ruby),
             Xxh3DefaultBuilder.hash_one((object::address(owner.get()), &self.nesting, name)),

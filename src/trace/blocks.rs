@@ -31,20 +31,26 @@ struct Yields {
     always_several: bool,
     /// For each fiber, the block of its latest call that has not returned, by the address of its instruction sequence.
     current: RefCell<FxHashMap<usize, usize>>,
+    /// The same of any fiber, for a `yield` from a thread or fiber that the method has started.
+    latest: Cell<usize>,
     method: Cell<Place>,
 }
 
 impl Yields {
-    /// Makes `block` the running fiber's, and gives the one before. Zero stands for none.
-    fn swap(&self, ruby: &Ruby, event: Event<'_>, block: usize) -> usize {
+    /// Makes `block` the running fiber's, and gives the one before. Zero stands for a call with no block to judge.
+    fn swap(&self, ruby: &Ruby, event: Event<'_>, block: Option<usize>) -> Option<usize> {
         let (fiber, mut current) = (event.fiber(ruby), self.current.borrow_mut());
-        if block == 0 { current.remove(&fiber) } else { current.insert(fiber, block) }.unwrap_or(0)
+        self.latest.set(block.unwrap_or(0));
+        match block {
+            Some(block) => current.insert(fiber, block),
+            None => current.remove(&fiber),
+        }
     }
 }
 
 pub(super) struct Blocks {
     yields: Rc<Yields>,
-    outer: PerCall<usize>,
+    outer: PerCall<Option<usize>>,
     literals: RefCell<FxHashMap<CodeId, (usize, Held)>>,
     hooks: RefCell<FxHashMap<usize, (Option<Hook>, Held)>>,
 }
@@ -77,6 +83,7 @@ impl Blocks {
             result,
             always_several: fewest > Some(1),
             current: RefCell::default(),
+            latest: Cell::new(0),
             method: Cell::default(),
         };
         let blocks = Self {
@@ -107,7 +114,7 @@ impl Blocks {
             None if ruby.block_given() => given()?,
             None => 0,
         };
-        self.outer.put(ruby, event, self.yields.swap(ruby, event, block));
+        self.outer.put(ruby, event, self.yields.swap(ruby, event, Some(block)));
         self.yields.method.set(vm::current_place(ruby));
         Ok(())
     }
@@ -129,7 +136,7 @@ impl Blocks {
 
     /// At the method's return: goes back to the block of the call around it.
     pub fn leave(&self, ruby: &Ruby, event: Event<'_>) {
-        self.yields.swap(ruby, event, self.outer.take(ruby, event).unwrap_or(0));
+        self.yields.swap(ruby, event, self.outer.take(ruby, event).flatten());
     }
 
     /// Hooks a Proc's code, unless it is hooked, and gives the address that stands for it.
@@ -208,8 +215,8 @@ impl Handler for BlockSite {
     fn handle(&self, ruby: &Ruby, event: Event<'_>) -> Result<(), Error> {
         let yields = &*self.yields;
         let fiber = event.fiber(ruby);
-        let current = yields.current.borrow().get(&fiber).copied();
-        if current != Some(object::address(self.code.sequence())) || !self.code.runs_in(ruby, event)? {
+        let current = yields.current.borrow().get(&fiber).copied().unwrap_or(yields.latest.get());
+        if current != object::address(self.code.sequence()) || !self.code.runs_in(ruby, event)? {
             return Ok(());
         }
         // `self` in these tags is the method's receiver, which a block's frame does not know.

@@ -11,7 +11,7 @@ use super::bytecode::{Bytecode, Instruction, word};
 use crate::resolve::Scope;
 use crate::types::{Literal, Type};
 use crate::vm::Held;
-use crate::vm::collection::{self, Table};
+use crate::vm::collection::{Table, bounds};
 use crate::vm::object::{self, Constant};
 
 /// The words between a local's number in the table and its operand in `setlocal`.
@@ -80,7 +80,7 @@ impl DefaultValue {
     }
 }
 
-/// Collections are compared here, in order, since their own `eql?` would run that of the program's objects.
+/// Collections are compared here, since their own `eql?` would run that of the program's objects.
 fn equal(ruby: &Ruby, default: Value, value: Value, depth: usize) -> Result<bool, Error> {
     const SCALARS: [&str; 6] = ["String", "Float", "Integer", "Regexp", "Rational", "Complex"];
     if object::same(default, value) {
@@ -90,22 +90,33 @@ fn equal(ruby: &Ruby, default: Value, value: Value, depth: usize) -> Result<bool
     if !alike || depth == 0 || magnus::Fixnum::from_value(value).is_some() {
         return Ok(false);
     }
-    let size =
-        |whole| RArray::from_value(whole).map(RArray::len).or(RHash::from_value(whole).map(RHash::len));
-    if size(default) != size(value) {
-        return Ok(false);
+    let same = |a, b| equal(ruby, a, b, depth - 1);
+    if let Some((ours, theirs)) = RArray::from_value(default).zip(RArray::from_value(value)) {
+        let mut pairs = ours.into_iter().zip(theirs);
+        return pairs.try_fold(ours.len() == theirs.len(), |all, (a, b)| Ok(all && same(a, b)?));
     }
-    let Some((ours, theirs)) = parts(ruby, default).zip(parts(ruby, value)) else {
-        return Ok(SCALARS.contains(&object::class_name(default).as_str()) && default.eql(value)?);
-    };
-    ours.into_iter().zip(theirs).try_fold(true, |all, (a, b)| Ok(all && equal(ruby, a, b, depth - 1)?))
-}
-
-/// What an Array, a Hash or a Range is made of.
-fn parts(ruby: &Ruby, whole: Value) -> Option<RArray> {
-    RArray::from_value(whole)
-        .or_else(|| Some(Table::Hash(RHash::from_value(whole)?).snapshot(ruby, usize::MAX)))
-        .or_else(|| Some(ruby.ary_new_from_values(&collection::bounds(whole)?)))
+    if let Some((ours, theirs)) = RHash::from_value(default).zip(RHash::from_value(value)) {
+        if ours.len() != theirs.len() {
+            return Ok(false);
+        }
+        let entries = |hash| Table::Hash(hash).snapshot(ruby, usize::MAX);
+        let (ours, theirs) = (entries(ours), entries(theirs));
+        let starts = || (0..ours.len() as isize).step_by(2);
+        let fits = |at, other| same(ours.entry(at)?, theirs.entry(other)?);
+        let has = |at| {
+            starts().try_fold(false, |has, other| {
+                Ok::<_, Error>(has || fits(at, other)? && fits(at + 1, other + 1)?)
+            })
+        };
+        return starts().try_fold(true, |all, at| Ok(all && has(at)?));
+    }
+    if let Some(([first, last], [other_first, other_last])) = bounds(default).zip(bounds(value)) {
+        let is_open = |range: Value| range.funcall::<_, _, bool>("exclude_end?", ());
+        return Ok(same(first, other_first)?
+            && same(last, other_last)?
+            && is_open(default)? == is_open(value)?);
+    }
+    Ok(SCALARS.contains(&object::class_name(default).as_str()) && default.eql(value)?)
 }
 
 /// The defaults that the code works out before its call event, by their place from the end of the local table.

@@ -10,61 +10,57 @@ use rustc_hash::FxHashMap;
 use super::plan::Plan;
 use crate::vm::{Held, object};
 
-/// A plan keeps its class alive, and a program may make anonymous or reloaded classes without end.
+/// A plan keeps its class alive, and a program may make classes without end: anonymous, reloaded or removed again.
 const MAX_NAMESAKES: usize = 16;
+const MAX_OWNERS: usize = 1024;
 
 /// Each plan and its owner, by the owner's address.
 type ByOwner = FxHashMap<usize, (Rc<Plan>, Held)>;
 
 #[derive(Default)]
 pub(super) struct Plans {
-    first: OnceCell<Rc<Plan>>,
-    /// There are none if the first is that of the class which the source names.
+    only: OnceCell<Rc<Plan>>,
     by_owner: OnceCell<Box<RefCell<ByOwner>>>,
 }
 
 impl Plans {
-    #[inline(always)]
-    pub fn first(&self) -> Option<&Plan> {
-        self.first.get().map(|plan| &**plan)
-    }
-
     /// The plan for every call, if there is such a one.
-    #[inline]
+    #[inline(always)]
     pub fn only(&self) -> Option<&Plan> {
-        self.first().filter(|_| self.by_owner.get().is_none())
+        self.only.get().map(|plan| &**plan)
     }
 
     pub fn all(&self) -> Vec<Rc<Plan>> {
-        match self.by_owner.get() {
-            Some(plans) => plans.borrow().values().map(|(plan, _)| plan.clone()).collect(),
-            None => self.first.get().cloned().into_iter().collect(),
+        let mut all = Vec::from_iter(self.only.get().cloned());
+        if let Some(plans) = self.by_owner.get() {
+            all.extend(plans.borrow().values().map(|(plan, _)| plan.clone()));
         }
+        all
     }
 
-    /// The plan for the method of `owner`. `make` gives a new one, and says whether the source names that owner.
+    /// The plan for the method of `owner`. `make` gives a new one, and says whether the code has no other owner.
     pub fn of(
         &self,
         owner: Value,
         make: impl FnOnce() -> Result<(Plan, bool), Error>,
     ) -> Result<Rc<Plan>, Error> {
-        let known = match self.by_owner.get() {
-            Some(plans) => plans.borrow().get(&object::address(owner)).map(|(plan, _)| plan.clone()),
-            None => self.first.get().cloned(),
-        };
-        if let Some(known) = known {
+        let own = || Some(self.by_owner.get()?.borrow().get(&object::address(owner))?.0.clone());
+        if let Some(known) = self.only.get().cloned().or_else(own) {
             return Ok(known);
         }
-        let (plan, is_named) = make()?;
+        let (plan, is_only) = make()?;
         let plan = Rc::new(plan);
-        if self.first.set(plan.clone()).is_err() || !is_named {
-            let mut plans = self.by_owner.get_or_init(Box::default).borrow_mut();
-            let is_namesake = |other: &Plan| other.label() == plan.label();
-            if plans.values().filter(|(other, _)| is_namesake(other)).count() >= MAX_NAMESAKES {
-                plans.retain(|_, (other, _)| !is_namesake(other));
-            }
-            plans.insert(object::address(owner), (plan.clone(), Held::new(owner)));
+        if is_only && self.by_owner.get().is_none() {
+            return Ok(self.only.get_or_init(|| plan).clone());
         }
+        let mut plans = self.by_owner.get_or_init(Box::default).borrow_mut();
+        let is_namesake = |other: &Plan| other.label() == plan.label();
+        if plans.len() >= MAX_OWNERS {
+            plans.clear();
+        } else if plans.values().filter(|(other, _)| is_namesake(other)).count() >= MAX_NAMESAKES {
+            plans.retain(|_, (other, _)| !is_namesake(other));
+        }
+        plans.insert(object::address(owner), (plan.clone(), Held::new(owner)));
         Ok(plan)
     }
 }

@@ -111,7 +111,7 @@ impl Site {
         self.plans.of(owner, || self.make_plan(ruby, owner))
     }
 
-    /// A plan, and whether the source names its owner.
+    /// A plan, and whether the code has no other owner.
     fn make_plan(&self, ruby: &Ruby, owner: Value) -> Result<(Plan, bool), Error> {
         let attached = object::attached(ruby, owner);
         let module = Some(attached.unwrap_or(owner)).filter(|&module| object::is_module(module));
@@ -140,8 +140,10 @@ impl Site {
             None => (declared, subject.scope(&definition.nesting)),
         };
         let written_in = Some(self.documentation.entry().owner().0).filter(|name| !name.is_empty());
-        let is_named = module_name.as_deref() == written_in.or(Some("Object"));
-        Ok((Plan::new(ruby, &subject, &signature, head, &self.code, &scope)?, is_named))
+        let is_only = definition.form != Form::Def
+            || self.inherits.is_some()
+            || module_name.as_deref() == written_in.or(Some("Object"));
+        Ok((Plan::new(ruby, &subject, &signature, head, &self.code, &scope)?, is_only))
     }
 
     /// Whether the event is from this method, and not from one defined inside it.
@@ -154,7 +156,7 @@ impl Site {
     /// Whether the event is this method's, and the classes of its values show that all is well.
     #[inline(always)]
     fn knows(&self, event: Event<'_>) -> bool {
-        let (Some(frame), Some(plan)) = (event.frame(), self.plans.first()) else { return false };
+        let (Some(frame), Some(plan)) = (event.frame(), self.plans.only()) else { return false };
         self.code.is(frame.code())
             && self.called.get()
             && if event.kind() == Events::CALL { plan.knows_call(frame) } else { plan.knows_return(event) }
@@ -175,7 +177,6 @@ impl Site {
         plan.on_return(ruby, event, || Ok(!shake(&self.code, false) && self.code.has_returned(ruby, event)?))
     }
 
-    #[cold]
     fn plan_for(&self, ruby: &Ruby, event: Event<'_>) -> Result<Rc<Plan>, Error> {
         let plan = self.plan(ruby, event.owner())?;
         if !self.called.replace(true) {

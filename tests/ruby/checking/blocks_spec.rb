@@ -101,6 +101,9 @@ RSpec.describe "blocks" do
       first = Fiber.new { twice("2") { |number| Fiber.yield(number) } }
       other = Fiber.new { twice(2) { |number| Fiber.yield(-number) } }
       p first.resume, other.resume, first.resume
+      # @yieldparam number [Integer]
+      def aside = Thread.new { yield "1" }.join #~ yieldparam Object#aside number
+      aside { |number| p number }
     RUBY
   end
 

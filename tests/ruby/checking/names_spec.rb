@@ -165,6 +165,8 @@ RSpec.describe "names" do
             # @yieldparam record [self]
             # @return [Config]
             def edit(config = self.class::Config.new) = (yield self; config)
+            # @param config [Config]
+            def keep(config) = nil
           end
         end
       end
@@ -172,6 +174,8 @@ RSpec.describe "names" do
       class User; include Model; end
       [Cart, User, *Array.new(40) { Class.new { include Model } }].cycle(2) { |model| model.new.edit { |_record| } }
       User.new.edit(1) { |_record| } #~ return User#edit
+      Cart.new.keep(Cart::Config.new)
+      User.new.keep(Cart::Config.new) #~ param User#keep config
     RUBY
   end
 

@@ -171,8 +171,8 @@ RSpec.describe "parameters" do
       # @param coins [Array<Coin>]
       # @param rates [Hash{Symbol => Coin}]
       # @param rows [String]
-      def fill(coins = COINS, rates = RATES, rows = [{ a: 1..2 }, "b"]) = nil
-      fill
+      def fill(coins = COINS, rates = RATES, rows = [{ a: 1..2, b: nil }, "b"]) = nil
+      fill(COINS.dup, RATES.dup, [{ b: nil, a: 1..2 }, "b"])
       fill([5]) #~ param Object#fill coins
       fill(COINS, { coin: 5 }) #~ param Object#fill rates
     RUBY
