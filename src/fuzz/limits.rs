@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use magnus::value::ReprValue;
-use magnus::{RArray, RHash, RString, Ruby, TryConvert, Value};
+use magnus::{RArray, RString, Ruby, TryConvert, Value};
 use regex::{Captures, Regex};
 
 use super::prose::OPEN;
@@ -146,10 +146,9 @@ impl Limits {
                 || first.is_nil()
                 || value.funcall("cover?", (first,)).unwrap_or(true);
         }
-        let table = || RHash::from_value(value).map(Table::Hash).or_else(|| Table::of_set(ruby, value));
         let size = string.map(RString::length).or(RArray::from_value(value).map(RArray::len));
         let number = || value.is_kind_of(ruby.class_numeric()).then(|| f64::try_convert(value).ok())?;
-        match size.or_else(|| table().map(Table::size)) {
+        match size.or_else(|| Table::of(ruby, value).map(Table::size)) {
             Some(size) => (self.least_size..=self.most_size).contains(&(size as f64)),
             None => number().is_none_or(|number| {
                 (self.low..=self.high).contains(&number) && !(self.excludes_zero && number == 0.0)

@@ -58,7 +58,7 @@ impl Words {
     }
 
     fn gather_within(&mut self, ruby: &Ruby, value: Value, depth: usize, is_hidden: bool) {
-        let table = || RHash::from_value(value).map(Table::Hash).or_else(|| Table::of_set(ruby, value));
+        let table = || Table::of(ruby, value);
         if let Some(string) = RString::from_value(value) {
             let within = |limit| (!is_hidden && string.len() <= limit).then(|| object::text(string));
             self.strings.extend(within(MAX_LENGTH));

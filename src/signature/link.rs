@@ -169,14 +169,16 @@ fn yield_positions(tags: &[Tag]) -> Vec<Option<&Tag>> {
     let is_splat = |name: &str| name.starts_with('*') || name.ends_with(':');
     let lists: Vec<_> =
         tags.iter().filter(|tag| tag.kind == TagKind::Yield).filter_map(|tag| tag.types.as_deref()).collect();
-    let written = || lists.iter().flat_map(|names| names.split(',')).map(str::trim);
-    let listed: Vec<_> = written().take_while(|name| !is_splat(name)).map(bare).collect();
+    let listed: Vec<_> = lists.iter().flat_map(|names| names.split(',')).map(str::trim).collect();
+    let splat = listed.iter().position(|name| is_splat(name));
     if lists.len() > 1 || params.iter().filter_map(|tag| tag.name.as_deref()).any(is_splat) {
         Vec::new()
-    } else if params.iter().all(|tag| written().any(|name| bare(name) == tag.bare_name())) {
-        let tag_of = |name| params.iter().copied().find(|tag| tag.bare_name() == name);
-        (0..written().count()).map(|at| tag_of(*listed.get(at)?)).collect()
-    } else if lists.is_empty() || (listed.len() == params.len() && !written().any(is_splat)) {
+    } else if params.iter().all(|tag| listed.iter().any(|name| bare(name) == tag.bare_name())) {
+        let tag_of = |name: &&str| params.iter().copied().find(|tag| tag.bare_name() == bare(name));
+        let mut positions: Vec<_> = listed.iter().map(tag_of).collect();
+        positions[splat.unwrap_or(listed.len())..].fill(None);
+        positions
+    } else if lists.is_empty() || (listed.len() == params.len() && splat.is_none()) {
         params.into_iter().map(Some).collect()
     } else {
         Vec::new()

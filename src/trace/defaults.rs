@@ -96,19 +96,7 @@ fn equal(ruby: &Ruby, default: Value, value: Value, depth: usize) -> Result<bool
         return pairs.try_fold(ours.len() == theirs.len(), |all, (a, b)| Ok(all && same(a, b)?));
     }
     if let Some((ours, theirs)) = RHash::from_value(default).zip(RHash::from_value(value)) {
-        if ours.len() != theirs.len() {
-            return Ok(false);
-        }
-        let entries = |hash| Table::Hash(hash).snapshot(ruby, usize::MAX);
-        let (ours, theirs) = (entries(ours), entries(theirs));
-        let starts = || (0..ours.len() as isize).step_by(2);
-        let fits = |at, other| same(ours.entry(at)?, theirs.entry(other)?);
-        let has = |at| {
-            starts().try_fold(false, |has, other| {
-                Ok::<_, Error>(has || fits(at, other)? && fits(at + 1, other + 1)?)
-            })
-        };
-        return starts().try_fold(true, |all, at| Ok(all && has(at)?));
+        return Ok(ours.len() == theirs.len() && has_all_entries(ruby, ours, theirs, same)?);
     }
     if let Some(([first, last], [other_first, other_last])) = bounds(default).zip(bounds(value)) {
         let is_open = |range: Value| range.funcall::<_, _, bool>("exclude_end?", ());
@@ -117,6 +105,27 @@ fn equal(ruby: &Ruby, default: Value, value: Value, depth: usize) -> Result<bool
             && is_open(default)? == is_open(value)?);
     }
     Ok(SCALARS.contains(&object::class_name(default).as_str()) && default.eql(value)?)
+}
+
+/// Whether each entry of `ours` is among `theirs`. A lookup would run the `hash` of the program's keys.
+fn has_all_entries(
+    ruby: &Ruby,
+    ours: RHash,
+    theirs: RHash,
+    same: impl Fn(Value, Value) -> Result<bool, Error>,
+) -> Result<bool, Error> {
+    let [ours, theirs] = [ours, theirs].map(|hash| Table::Hash(hash).snapshot(ruby, usize::MAX));
+    let keys = |entries: RArray| (0..entries.len() as isize).step_by(2);
+    let fits = |at, other| same(ours.entry(at)?, theirs.entry(other)?);
+    'ours: for at in keys(ours) {
+        for other in keys(theirs) {
+            if fits(at, other)? && fits(at + 1, other + 1)? {
+                continue 'ours;
+            }
+        }
+        return Ok(false);
+    }
+    Ok(true)
 }
 
 /// The defaults that the code works out before its call event, by their place from the end of the local table.

@@ -74,6 +74,11 @@ pub enum Table {
 }
 
 impl Table {
+    /// The table of a Hash or a Set.
+    pub fn of(ruby: &Ruby, value: Value) -> Option<Self> {
+        RHash::from_value(value).map(Self::Hash).or_else(|| Self::of_set(ruby, value))
+    }
+
     /// The table of a Set's elements, which are its keys.
     pub fn of_set(ruby: &Ruby, set: Value) -> Option<Self> {
         #[cfg(ruby_gte_4_0)]

@@ -101,7 +101,8 @@ RSpec.describe "What a doubtful input does not excuse" do
     RUBY
     expect(result.findings).to match_array(%w[before after divide].map { "exception App.#{_1}" })
     # Where Pathname is built in, it is such a duck too, and the sandbox keeps it from reading.
-    expect(doubts(result).reject { |_, doubt| doubt.include?("sandbox") }).to match("App.answer" => /answer of #read/)
+    blocked = RUBY_VERSION >= "4" ? { "App.after" => /sandbox/ } : {}
+    expect(doubts(result)).to match({ "App.answer" => /answer of #read/ }.merge(blocked))
   end
 
   it "makes one finding of a yield whose values are swapped" do
