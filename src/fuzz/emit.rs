@@ -16,7 +16,12 @@ const MARK: &str =
 const SEEN: &str = r#"  # What the block picks from each `event` of the method called `name` while `call` runs.
   def seen(event, name, call)
     values = []
-    trace = TracePoint.new(event) { |point| values.concat(yield(point)) if name.nil? || point.method_id == name }
+    trace = TracePoint.new(event, *(:c_return if event == :return)) do |point|
+      next if name && point.method_id != name
+
+      # An attribute returns as a C method does, but has a place in the source.
+      values.concat(yield(point)) if point.event == event || point.defined_class.instance_method(name).source_location
+    end
     trace.enable { call.call }
     values
   end
@@ -98,21 +103,15 @@ fn example(finding: &Violation) -> String {
             finding.expected.parse().map_or("false".to_owned(), |ty| test(&ty, "v"))
         );
         format!(
-            "    values = seen(:{event}, {method}, -> {{ {source} }}) {{ |point| {pick} }}\n    expect(values.select {{ |v| {wrong} }}).to be_empty\n"
+            "    values = seen(:{event}, {method}, -> {{ {source} }}) {{ |point| ({pick}).select {{ |v| {wrong} }} }}\n    expect(values).to be_empty\n"
         )
     };
     let is_here = |pick: &str| format!("point.path == __FILE__ && !point.parameters.empty? ? {pick} : []");
-    let is_attribute =
-        finding.tag.is_some() && finding.kind == Kind::Return && source.ends_with(&format!(".{name}"));
     let body = match finding.kind {
         Kind::Exception => format!(
             "    {source}\n  rescue StandardError, SystemStackError => e\n    # To refuse the input with another error is a fix too.\n    raise if e.instance_of?({})\n",
             finding.actual
         ),
-        // An attribute has no return event.
-        Kind::Return if is_attribute => seen("return", "[point.return_value]".to_owned())
-            .replacen(&format!("-> {{ {source} }}"), &format!("-> {{ @result = begin; {source}; end }}"), 1)
-            .replacen("expect(values.", "expect([*values, @result].", 1),
         Kind::Return => seen("return", "[point.return_value]".to_owned()),
         Kind::Param => {
             let local = format!(":{}", quoted(subject));

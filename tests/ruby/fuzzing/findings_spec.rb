@@ -168,4 +168,26 @@ RSpec.describe "What fuzzing counts as a finding" do
       expect(fuzz(source, "--strict", "App.huge")).to have_attributes(findings: ["return App.huge"], exit: 1)
     end
   end
+
+  it "emits examples that fail for an attribute read on the way, and for a result that its caller then changes" do
+    source = <<~RUBY
+      class Paint
+        def initialize = @name = nil
+        def shades = [parts.map!(&:round), name]
+        # @return [Array]
+        def self.sample = new.shades
+
+        private
+
+        # @return [String]
+        attr_reader :name
+        # @return [Array<Integer>]
+        def parts = [0.5]
+      end
+    RUBY
+    expect(fuzz(source, "--emit-spec", "spec").findings).to contain_exactly("return Paint#name", "return Paint#parts")
+    expect(project.rspec.out).to include("2 examples, 2 failures")
+    project.write("lib/app.rb" => source.sub("@name = nil", '@name = "a"').sub("0.5", "1"))
+    expect(project.rspec.out).to include("2 examples, 0 failures")
+  end
 end
